@@ -1,0 +1,1 @@
+"""From pixels to log-likelihood ratios, the only thing that solvers see of an image."""

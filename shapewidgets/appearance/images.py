@@ -1,0 +1,41 @@
+"""Images as the engine takes them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.checks import check_pixels
+from ..geometry.masks import as_region
+
+
+def as_image(image: ArrayLike, name: str = "the image") -> np.ndarray:
+    """A checked float32 copy of an image: (H, W) for grey, or (H, W, 3) for colour.
+
+    Complex values become magnitudes, an alpha channel is dropped, and colour whose three
+    channels are equal becomes grey.
+    """
+    array = np.ma.filled(image.astype(float), np.nan) if np.ma.isMA(image) else np.asarray(image)  # type: ignore[union-attr]
+    if array.dtype.kind not in "biufc":
+        raise ValueError(f"{name} is not an array of numbers; open files with read_image first.")
+    if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] not in (1, 3, 4)):
+        raise ValueError(
+            f"{name} has shape {array.shape}; give one (rows, columns) image, or "
+            "(rows, columns, 3) for colour. Take a stack one slice at a time."
+        )
+    if min(array.shape[:2]) < 4:
+        raise ValueError(f"{name} has shape {array.shape}; give at least 4 × 4 pixels.")
+    check_pixels(array.shape, name)
+    if array.dtype.kind == "c":
+        array = np.abs(array)
+    if array.ndim == 3:
+        array = array[..., :3]
+        if all(np.array_equal(array[..., 0], c, equal_nan=True) for c in array.transpose(2, 0, 1)):
+            array = array[..., 0]
+    return np.array(array, dtype=np.float32, order="C")
+
+
+def hidden_pixels(image: np.ndarray, hidden: ArrayLike | None = None) -> np.ndarray:
+    """The pixels that say nothing: those marked in ``hidden``, and NaN or infinite ones."""
+    unknown = ~np.isfinite(np.atleast_3d(image)).all(axis=2)
+    if hidden is not None:
+        unknown |= as_region(hidden, image.shape, "hidden", allow_blank=True)
+    return unknown

@@ -1,0 +1,1 @@
+"""Outlines, masks, and the overlap between regions."""
