@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.checks import as_weight
-from .dataset import Seed
 from ..geometry.masks import as_mask
+from .dataset import Seed
 
 
 def degrade(

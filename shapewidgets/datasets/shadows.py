@@ -60,9 +60,9 @@ def _sonar_pair(rng: np.random.Generator) -> Pair:
 
 
 def _radar_pair(rng: np.random.Generator) -> Pair:
-    slope = np.tan(np.radians(rng.uniform(14, 18)))
+    slope = np.tan(np.radians(rng.uniform(12, 15)))
     aspect = rng.uniform(0, 2 * np.pi)
-    vehicle = _vehicle(*body_axes(rng.uniform(72, 80), rng.uniform(59, 69), aspect))
+    vehicle = _vehicle(*body_axes(rng.uniform(78, 86), rng.uniform(59, 69), aspect))
     bushes = _mounds(rng.integers(1, 5), 4.0, rng)
     grass = np.exp(0.18 * smooth_noise(1.2, rng) + 0.16 * smooth_noise(7, rng))
     glints = 3.2 * np.exp(1.1 * smooth_noise(0.9, rng))
@@ -84,7 +84,7 @@ def _vehicle(along: np.ndarray, across: np.ndarray) -> np.ndarray:
     """Heights of a hull with a sloping nose and sides, under a round turret."""
     nose, sides = 3.5 + 0.4 * (20 - along), 5.0 + 0.8 * (9 - np.abs(across))
     hull = np.minimum(np.minimum(nose, sides), 7.0)
-    turret = np.minimum(7.0 + 2.0 * (7 - np.hypot(along - 1, across)), 10.5)
+    turret = np.minimum(7.0 + 2.0 * (7 - np.hypot(along - 1, across)), 10.0)
     return np.maximum(hull, turret) * ((np.abs(along) < 20) & (np.abs(across) < 9))
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..geometry.masks import rasterize
 from .dataset import Dataset, Pair, Seed, simulate
 from .degradation import degrade
-from ..geometry.masks import rasterize
 
 _AIRCRAFT_SIZE = (64, 64)
 _WALKER_SIZE = (128, 88)

@@ -1,0 +1,1 @@
+from . import palette as palette
