@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import as_weight
+from ..core.checks import as_count, as_weight
 from ..geometry.masks import as_mask
 from .dataset import Seed
 
@@ -43,7 +43,7 @@ def degrade(
     mask = as_mask(mask, allow_blank=True)
     generator = np.random.default_rng(rng)
     if np.ndim(occlusion) == 0:
-        side = round(as_weight(np.asarray(occlusion).item(), "occlusion"))
+        side = as_count(np.asarray(occlusion).item(), "occlusion", max(mask.shape), least=0)
         covered = _random_square(mask, side, generator)
     else:
         covered = np.asarray(occlusion) != 0
