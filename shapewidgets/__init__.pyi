@@ -7,6 +7,12 @@ from .elastic.distance import elastic_geodesic as elastic_geodesic
 from .elastic.prior import ElasticPrior as ElasticPrior
 from .geometry.overlap import overlap_scores as overlap_scores
 from .geometry.overlap import region_distance as region_distance
+from .io.archive import load as load
+from .io.archive import save as save
+from .io.folders import read_dataset as read_dataset
+from .io.images import read_image as read_image
+from .io.masks import read_mask as read_mask
+from .io.outlines import read_outline as read_outline
 from .levelset.prior import KernelPrior as KernelPrior
 from .levelset.samples import Samples as Samples
 from .sampling import iter_sample as iter_sample

@@ -1,0 +1,1 @@
+"""Reading and writing files: images, masks, outlines, tables and saved objects."""

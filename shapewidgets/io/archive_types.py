@@ -1,0 +1,29 @@
+"""The only classes that a saved file may name, and the module of each.
+
+The names and the fields of these dataclasses are part of the file format. A class may move to
+another module, but changing its name or a field needs a new format version.
+"""
+
+import importlib
+
+SAVED_TYPES = {
+    "Appearance": "appearance.model",
+    "Dataset": "datasets.dataset",
+    "Diagnostics": "levelset.samples",
+    "ElasticPrior": "elastic.prior",
+    "Energies": "core.steps",
+    "KernelPrior": "levelset.prior",
+    "MaskStack": "levelset.stack",
+    "Model": "evaluation.model",
+    "Outcome": "evaluation.outcome",
+    "Samples": "levelset.samples",
+    "Segmentation": "segmentation",
+    "Step": "core.steps",
+}
+
+
+def saved_class(name: str) -> type:
+    """The class that has this name in saved files."""
+    if name not in SAVED_TYPES:
+        raise ValueError(f"{name!r} is not a type that shapewidgets saves")
+    return getattr(importlib.import_module(f"shapewidgets.{SAVED_TYPES[name]}"), name)
