@@ -1,0 +1,118 @@
+"""The learned appearance: a small neural network on each pixel's surroundings."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.threads import parallel_map
+from ..geometry.masks import signed_distance
+from .features import smooth_tile, tile_boxes
+
+_LAYERS = (32, 16)
+_PIXELS = 60_000
+_ROUND = 12_000
+_CHUNK = 4096
+_SUREST = 6.0
+# The limit on BLAS threads is global, so two fits must not set and restore it at once.
+_TRAINING = threading.Lock()
+
+Example = tuple[np.ndarray, np.ndarray, np.ndarray]
+Pixels = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """The layers of a network that gives the log-odds that a pixel is in the object."""
+
+    weights: tuple[np.ndarray, ...]
+    biases: tuple[np.ndarray, ...]
+
+    @classmethod
+    def fit(cls, examples: Sequence[Example], held_out: int) -> tuple["Texture", "Texture"]:
+        """Networks trained without the first ``held_out`` examples, and then with them too."""
+        from sklearn.neural_network import MLPClassifier
+        from threadpoolctl import threadpool_limits
+
+        rng = np.random.default_rng(0)
+        drawn = [_draw_pixels(*example, _PIXELS // len(examples), rng) for example in examples]
+        features, labels = (np.concatenate(part) for part in zip(*drawn, strict=True))
+        centre, spread = features.mean(axis=0), features.std(axis=0) + np.float32(1e-3)
+        features = (features - centre) / spread
+        features += 0.15 * rng.standard_normal(features.shape, np.float32)
+        network = MLPClassifier(
+            _LAYERS,
+            alpha=0.1,
+            batch_size=250,
+            learning_rate_init=5e-3,
+            shuffle=False,
+            random_state=0,
+        )
+
+        def train(first: int, rounds: int) -> Texture:
+            """Train on the pixels from ``first`` on, and average the later rounds' weights."""
+            history = []
+            for _ in range(rounds):
+                batch = rng.integers(first, len(labels), _ROUND)
+                network.partial_fit(features[batch], labels[batch], classes=[False, True])
+                history.append([layer.copy() for layer in network.coefs_ + network.intercepts_])
+            layers = [np.mean(kept, axis=0) for kept in zip(*history[rounds // 3 :], strict=True)]
+            weights, biases = layers[: len(layers) // 2], layers[len(layers) // 2 :]
+            weights[0] = weights[0] / spread[:, None]
+            biases[0] = biases[0] - centre @ weights[0]
+            return cls(tuple(weights), tuple(biases))
+
+        with _TRAINING, threadpool_limits(1, "blas"):
+            return train(sum(len(part) for _, part in drawn[:held_out]), 4), train(0, 14)
+
+    def score(self, image: np.ndarray) -> np.ndarray:
+        """The log-odds of each pixel of a normalised (channels, H, W) image."""
+        scores = np.empty(image.shape[1:], np.float32)
+
+        def fill(box: tuple[slice, slice]) -> None:
+            tile = smooth_tile(image, box)
+            rows, columns = np.mgrid[box].reshape(2, -1)
+            chunks = [slice(start, start + _CHUNK) for start in range(0, len(rows), _CHUNK)]
+            odds = [self._forward(tile.features(rows[chunk], columns[chunk])) for chunk in chunks]
+            scores[box] = np.concatenate(odds).reshape(scores[box].shape)
+
+        parallel_map(fill, tile_boxes(scores.shape))
+        # Far from the training pixels a network's certainty grows without bound or reason.
+        return _SUREST * np.tanh(scores / _SUREST)
+
+    def _forward(self, values: np.ndarray) -> np.ndarray:
+        for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            values = weight.T @ values
+            values += bias[:, None]
+            np.maximum(values, 0, out=values)
+        return self.weights[-1][:, 0] @ values + self.biases[-1]
+
+
+def _draw_pixels(
+    image: np.ndarray, mask: np.ndarray, hidden: np.ndarray, count: int, rng: np.random.Generator
+) -> Pixels:
+    """Features and labels of random pixels, most of them near the boundary.
+
+    The draw is even-handed across the boundary, so the odds are even where it lies, whatever
+    the object's share of the image.
+    """
+    near = np.exp(-np.abs(signed_distance(mask), dtype=np.float64) / 4)
+    chance = (near + min(0.04, near.mean())) * ~hidden
+    rows, columns = np.unravel_index(
+        rng.choice(mask.size, count, p=chance.ravel() / chance.sum()), mask.shape
+    )
+    features, labels = [], []
+    for box in tile_boxes(mask.shape):
+        here = np.flatnonzero(
+            (rows >= box[0].start)
+            & (rows < box[0].stop)
+            & (columns >= box[1].start)
+            & (columns < box[1].stop)
+        )
+        tile = smooth_tile(image, box)
+        for mirror, half in zip((False, True), np.array_split(here, 2), strict=True):
+            features.append(tile.features(rows[half], columns[half], mirror).T)
+            labels.append(mask[rows[half], columns[half]])
+    gains = np.exp(0.15 * rng.standard_normal((count, 1), np.float32))
+    return np.concatenate(features) * gains, np.concatenate(labels)
