@@ -1,0 +1,211 @@
+"""Real JupyterLab in Chromium, for browser tests, the benchmarks and the manual's pictures."""
+
+import contextlib
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+LAPTOP = {"width": 1366, "height": 768}
+# Milliseconds for anything to happen. A first run compiles the engine.
+TIMEOUT = 120_000
+
+_OPTIONS = [
+    "--no-browser",
+    "--allow-root",
+    "--ip=127.0.0.1",
+    "--port=0",
+    "--LabApp.expose_app_in_browser=True",
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+_KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+_EXECUTE = f"""async code => {{
+    const future = {_KERNEL}.requestExecute({{code, store_history: false}});
+    let printed = "";
+    future.onIOPub = ({{content}}) => (printed += content.name === "stdout" ? content.text : "");
+    return {{...(await future.done).content, printed}};
+}}"""
+_numbers = itertools.count(1)
+
+
+def find_chromium() -> str | None:
+    """The path of a Chromium on PATH, if there is one."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextlib.contextmanager
+def chromium() -> Iterator[Any]:
+    """A headless Playwright browser."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium())
+
+
+@dataclass(frozen=True)
+class Server:
+    """A running JupyterLab, which serves ``folder``."""
+
+    url: str
+    token: str
+    folder: Path
+    settings: Path
+
+    def configure(self, dark: bool, subshells: bool) -> None:
+        """Set the preferences that the next page will load."""
+        preferences = {
+            "apputils-extension/notification": {"fetchNews": "false"},
+            "apputils-extension/themes": {"theme": f"JupyterLab {'Dark' if dark else 'Light'}"},
+            "apputils-extension/kernels-settings": {
+                "commsOverSubshells": "perCommTarget" if subshells else "disabled"
+            },
+            "notebook-extension/tracker": {"windowingMode": "none"},
+        }
+        for plugin, values in preferences.items():
+            path = self.settings / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(values))
+
+
+@contextlib.contextmanager
+def serve(home: Path, env: Mapping[str, str] | None = None) -> Iterator[Server]:
+    """Run JupyterLab on a free loopback port, with all its files under ``home``."""
+    folder = home / "notebooks"
+    folder.mkdir(parents=True, exist_ok=True)
+    places = ("JUPYTER_CONFIG", "JUPYTER_RUNTIME", "JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES")
+    private = {f"{place}_DIR": str(home / place.lower()) for place in places}
+    with (home / "server.log").open("w") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *_OPTIONS],
+            cwd=folder,
+            env={**os.environ, **private, "IPYTHONDIR": str(home / "ipython"), **(env or {})},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        announcement = home / "jupyter_runtime" / f"jpserver-{process.pid}.json"
+        deadline = time.monotonic() + TIMEOUT / 1000
+        while not (announcement.exists() and announcement.stat().st_size):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"JupyterLab did not start:\n{Path(log.name).read_text()}")
+            time.sleep(0.1)
+        info = json.loads(announcement.read_text())
+        yield Server(info["url"], info["token"], folder, home / "jupyterlab_settings")
+    finally:
+        process.terminate()
+        process.wait()
+
+
+class Tab:
+    """A browser tab on JupyterLab. ``page`` is its Playwright page.
+
+    ``errors`` collects the page's uncaught JavaScript errors.
+    """
+
+    def __init__(
+        self, server: Server, browser: Any, dark: bool = False, subshells: bool = False
+    ) -> None:
+        server.configure(dark, subshells)
+        self.server = server
+        self.errors: list[str] = []
+        self.page = browser.new_page(
+            viewport=LAPTOP, permissions=["clipboard-read", "clipboard-write"]
+        )
+        self.page.set_default_timeout(TIMEOUT)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error.stack)))
+
+    def visit(self, path: Path | None = None) -> None:
+        """Open the launcher, or a notebook in the server's folder, in a new workspace."""
+        address = f"{self.server.url}lab/workspaces/tab{next(_numbers)}"
+        if path is not None:
+            address += f"/tree/{path.relative_to(self.server.folder).as_posix()}"
+        self.page.goto(f"{address}?token={self.server.token}")
+        if path is not None:
+            self.wait_for_kernel()
+
+    def open(self, *cells: str, folder: Path | None = None) -> None:
+        """Write a notebook of code cells, open it and run them all."""
+        path = (folder or self.server.folder) / f"notebook{next(_numbers)}.ipynb"
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
+        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        nbformat.write(notebook, path)
+        self.visit(path)
+        self.command("notebook:run-all-cells")
+        failures = self.page.locator("[data-mime-type$=stderr]", has_text="Traceback")
+        if tracebacks := failures.all_inner_texts():
+            raise RuntimeError(tracebacks[0])
+
+    def wait_for_kernel(self) -> None:
+        """Wait until the current notebook's kernel is idle."""
+        self.page.wait_for_function(f"{_KERNEL}?.status === 'idle'")
+
+    def command(self, name: str) -> None:
+        """Run a JupyterLab command to its end."""
+        self.page.evaluate("async name => { await jupyterapp.commands.execute(name) }", name)
+
+    def run(self, code: str) -> str:
+        """Run code in the notebook's kernel, and return what it prints."""
+        reply = self.page.evaluate(_EXECUTE, code)
+        if reply["status"] != "ok":
+            raise RuntimeError("\n".join(reply.get("traceback", [reply["status"]])))
+        return reply["printed"]
+
+    def value(self, expression: str) -> Any:
+        """The value in the kernel of an expression that JSON can hold."""
+        return json.loads(self.run(f"print(__import__('json').dumps({expression}))"))
+
+    def app(self, index: int = 0) -> Any:
+        """The locator of one of the page's widgets."""
+        return self.page.locator(".sw-app").nth(index)
+
+    def settle(self, index: int = 0) -> None:
+        """Wait until a widget has done its work and its film has played."""
+        self.run("")  # The kernel has now seen all earlier input.
+        self.app(index).locator(".sw-header:not([data-state=busy])").first.wait_for()
+        self.page.wait_for_timeout(60)
+        self.app(index).locator("[data-playing=true]").first.wait_for(state="detached")
+        self.page.wait_for_timeout(60)
+
+    def slider(self, label: str, index: int = 0) -> Any:
+        """The handle of the slider whose label holds some text. Arrow keys move it."""
+        sliders = self.app(index).locator(".widget-slider:visible", has_text=label)
+        return sliders.first.locator(".noUi-handle")
+
+    def button(self, name: str, index: int = 0) -> Any:
+        """The visible button with this text or this tooltip."""
+        buttons = self.app(index).locator("button:visible")
+        named = buttons.and_(self.page.locator(f"[aria-label={json.dumps(name)}]"))
+        return named.or_(buttons.filter(has_text=name)).first
+
+    def pixels(self, canvas: Any) -> list[str]:
+        """What is drawn in each panel under a locator, as data URLs."""
+        return canvas.locator(".sw-view canvas").evaluate_all("all => all.map(c => c.toDataURL())")
+
+    def drag(self, panel: Any, points: list[tuple[float, float]], steps: int = 4) -> None:
+        """Drag through (down, across) fractions of the largest square in a locator."""
+        box = panel.bounding_box()
+        side = min(box["width"], box["height"])
+        left, top = box["x"] + (box["width"] - side) / 2, box["y"] + (box["height"] - side) / 2
+        path = [(left + across * side, top + down * side) for down, across in points]
+        self.page.mouse.move(*path[0])
+        self.page.mouse.down()
+        for position in path[1:]:
+            self.page.mouse.move(*position, steps=steps)
+        self.page.mouse.up()
+
+    def close(self) -> None:
+        """Close the tab, and shut down the server's kernels."""
+        self.page.evaluate("window.jupyterapp?.serviceManager.sessions.shutdownAll()")
+        self.page.context.close()

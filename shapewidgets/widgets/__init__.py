@@ -1,0 +1,1 @@
+"""The JupyterLab widgets, and the runner, canvas and controls that they are made of."""

@@ -1,0 +1,169 @@
+"""What every widget shares: its frame, its background work and its place in a notebook."""
+
+import base64
+import contextlib
+import io
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import ipywidgets
+import traitlets
+from IPython.display import DisplayHandle, display
+
+from .. import plots
+from ..plots import palette
+from .cells import close_family, close_on_rerun
+from .controls import box
+from .header import Header
+from .runner import SCREEN, Progress, Runner
+
+# Seconds for which display waits for a result, so that a saved notebook has its picture at once.
+_DISPLAY_WAIT = 0.25
+
+
+class App(ipywidgets.VBox):
+    """A framed widget that works in the background.
+
+    A subclass declares its controls as traits, lays itself out with `_arrange`, and does its work
+    through `_run`. It says how to reproduce its result in `code`.
+    """
+
+    result = traitlets.Any(read_only=True, help="The outcome, or None while it is being computed.")
+
+    def __init__(self, title: str, **traits: Any) -> None:
+        for name, value in traits.items():
+            if not self.has_trait(name):
+                raise TypeError(f"{type(self).__name__} has no argument {name!r}.")
+            setattr(self, name, value)
+        self._runner = Runner(self._progress, self._fail)
+        self._stand_in: DisplayHandle | None = None
+        self._header = Header(title, self.stop, lambda: self.code)
+        super().__init__([self._header])
+        self.add_class("sw-app")
+        close_on_rerun(self)
+
+    @property
+    def status(self) -> str:
+        """The words in the header: what is happening, the outcome, or an error."""
+        return self._header.text
+
+    @property
+    def code(self) -> str:
+        """Python that reproduces the result, as "Copy as code" gives it."""
+        raise NotImplementedError
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Block until `result` is that of the present settings, and raise any error on the way.
+
+        An interrupt stops the work. After ``timeout`` seconds, TimeoutError is raised and the
+        work goes on.
+        """
+        try:
+            self._runner.wait(timeout)
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+
+    def stop(self) -> None:
+        """Abandon the work in hand."""
+        with SCREEN:
+            if self._runner.busy:
+                self._runner.stop()
+                self._say("Stopped")
+
+    def close(self) -> None:
+        """Stop work, leave the page and free everything but `result`."""
+        if self.comm is not None:
+            self._runner.close()
+            with SCREEN:
+                super().close()
+                close_family(self)
+                self.children = ()
+
+    def notify_change(self, change: Any) -> None:
+        with SCREEN:
+            super().notify_change(change)
+
+    def _arrange(self, *columns: ipywidgets.Widget) -> None:
+        """Put the widget's columns, such as a `stage` and a `sidebar`, under the header."""
+        self.children = (self._header, box("sw-body", *columns))
+
+    def _run(
+        self,
+        steps: Iterator[Any],
+        show: Callable[[Any], None] | None = None,
+        finish: Callable[[Any], None] | None = None,
+    ) -> None:
+        """Start a job in place of any other; see `Runner.submit`."""
+
+        def conclude(snapshot: Any) -> None:
+            if finish is not None:
+                finish(snapshot)
+            if not self._runner.busy and self._header.state == "busy":
+                self._header.report("ready")
+            self._replace_stand_in()
+
+        with SCREEN:
+            if self.comm is not None:
+                self._header.report("busy")
+                self._runner.submit(steps, show, conclude)
+
+    def _say(self, text: str) -> None:
+        """Put plain words in the header."""
+        self._header.report("busy" if self._runner.busy else "ready", text)
+
+    def _progress(self, progress: Progress) -> None:
+        self._header.report("busy", progress.text, progress.fraction)
+
+    def _fail(self, error: Exception) -> None:
+        """Show an error. A ValueError or an OSError is in plain words already."""
+        plain = isinstance(error, ValueError | OSError)
+        text = str(error) if plain else f"something went wrong ({type(error).__name__}: {error})."
+        self._header.report("error", text)
+
+    @contextlib.contextmanager
+    def _showing_errors(self) -> Iterator[None]:
+        """For callbacks, whose errors would otherwise be lost in the log."""
+        try:
+            yield
+        except Exception as error:
+            self._fail(error)
+
+    def _picture(self) -> bytes:
+        """The PNG that stands in for the widget in a saved notebook."""
+        return _title_card(self._header.title) if self.result is None else plots.png(self.result)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        with contextlib.suppress(Exception):  # An error is on show in the header.
+            self._runner.wait(0)
+        picture = base64.b64encode(self._picture()).decode()
+        return super()._repr_mimebundle_(**options) | {"image/png": picture}
+
+    def _ipython_display_(self) -> None:
+        if self.comm is None:
+            display({"text/plain": f"{self!r}, closed"}, raw=True)
+            return
+        with contextlib.suppress(Exception):
+            self._runner.wait(_DISPLAY_WAIT)
+        bundle = self._repr_mimebundle_()
+        self._stand_in = display(bundle, raw=True, display_id=self._runner.busy or None)
+
+    def _replace_stand_in(self) -> None:
+        """Give the notebook the first result's picture. This redraws the widget, so only once."""
+        if self._stand_in is not None and self.result is not None:
+            handle, self._stand_in = self._stand_in, None
+            handle.update(self._repr_mimebundle_(), raw=True)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+def _title_card(title: str) -> bytes:
+    from PIL import Image, ImageDraw
+
+    card = Image.new("LA", (480, 56))
+    text = f"{title}: run this notebook to use it."
+    ImageDraw.Draw(card).text((12, 18), text, palette.INK, font_size=16)
+    file = io.BytesIO()
+    card.save(file, "png")
+    return file.getvalue()

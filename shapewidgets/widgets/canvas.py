@@ -1,0 +1,139 @@
+"""The one canvas: images, overlays, animation, drawing and galleries."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import anywidget
+import numpy as np
+import traitlets
+from traitlets import Bool, Dict, Float, Int, List, Unicode
+
+from .assets import asset
+from .runner import SCREEN
+from .scene import Layer, Panel
+from .strokes import Stroke, Tool
+
+
+class Canvas(anywidget.AnyWidget):
+    """A grid of panels, drawn in the browser. It fills the box that it is put in.
+
+    Parameters
+    ----------
+    tools : sequence of Tool
+        A canvas with tools has a toolbar, and its panels zoom and pan together.
+    actions : mapping
+        Further buttons, as ``{name: tooltip}``. The name is also the icon's, such as "undo"
+        (which Ctrl+Z presses) or "clear".
+    columns : int or str, optional
+        A number of columns, or a CSS ``grid-template-columns``. By default, one row.
+    row_height : int, optional
+        In screen pixels; the grid then scrolls. By default, the rows share the height.
+    label : str
+        What a screen reader calls the canvas.
+    """
+
+    _esm = asset("dom.js", "layers.js", "tools.js", "player.js", "canvas.js")
+    _css = asset("canvas.css")
+
+    tool = Unicode(help="The name of the tool in hand.").tag(sync=True)
+    brush_size = Float(14.0, help="The brush's radius, in screen pixels.").tag(sync=True)
+    columns = traitlets.Any().tag(sync=True)
+    row_height = Int(None, allow_none=True).tag(sync=True)
+    label = Unicode("Image").tag(sync=True)
+    hint = Unicode(help="Shown while there are no panels.").tag(sync=True)
+    selected = traitlets.Any(help="The key of the highlighted panel.")
+    frame = Int(0, help="The frame of the film on show.")
+    playing = Bool(False, help="Whether the film is playing.")
+
+    _tools: List = List().tag(sync=True)
+    _actions = Dict().tag(sync=True)
+    _backdrop: List = List().tag(sync=True)
+    _panels: List = List().tag(sync=True)
+    _legend: List = List().tag(sync=True)
+    _selected = Unicode().tag(sync=True)
+    # The player obeys each new cue and quotes its number, so that late reports can be ignored.
+    _cue = Dict({"number": 0, "frame": 0, "playing": False}).tag(sync=True)
+
+    def __init__(
+        self, tools: Sequence[Tool] = (), actions: Mapping[str, str] | None = None, **traits: Any
+    ) -> None:
+        self._keys: dict[str, Hashable] = {}
+        self._listeners: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+        self._following = False
+        super().__init__(
+            _tools=[dataclasses.asdict(tool) for tool in tools],
+            _actions=dict(actions or {}),
+            **{"tool": tools[0].name if tools else ""} | traits,
+        )
+        self.on_msg(self._receive)
+
+    def show(self, panels: Sequence[Panel], legend: Mapping[str, str] | None = None) -> None:
+        """Replace the panels. A legend maps names to colours."""
+        self._keys = {_name(panel.key): panel.key for panel in panels if panel.key is not None}
+        with self.hold_sync():
+            self._panels = [vars(panel) | {"key": _name(panel.key)} for panel in panels]
+            self._legend = list((legend or {}).items())
+
+    def set_backdrop(self, layers: Sequence[Layer]) -> None:
+        """Put layers under every panel. They are sent once, however often the panels change."""
+        self._backdrop = list(layers)
+
+    def cue(self, frame: int, playing: bool = False) -> None:
+        """Go to a frame of the film, and play from it or rest there."""
+        self._cue = {"number": self._cue["number"] + 1, "frame": frame, "playing": playing}
+        self._follow(frame, playing)
+
+    def on_stroke(self, listener: Callable[[Stroke], None]) -> None:
+        """Call back with whatever is drawn."""
+        self._listeners["stroke"].append(listener)
+
+    def on_select(self, listener: Callable[[Any], None]) -> None:
+        """Call back with the key of each panel that is clicked."""
+        self._listeners["select"].append(listener)
+
+    def on_action(self, listener: Callable[[str], None]) -> None:
+        """Call back with the name of each action that is pressed."""
+        self._listeners["action"].append(listener)
+
+    def close(self) -> None:
+        """Close, and let go of the pictures."""
+        super().close()
+        self._backdrop, self._panels = [], []
+
+    @traitlets.observe("selected")
+    def _highlight(self, _: Any) -> None:
+        self._selected = _name(self.selected)
+
+    @traitlets.observe("frame", "playing")
+    def _recue(self, _: Any) -> None:
+        if not self._following:
+            self.cue(self.frame, self.playing)
+
+    def _follow(self, frame: int, playing: bool) -> None:
+        following, self._following = self._following, True
+        try:
+            self.frame, self.playing = frame, playing
+        finally:
+            self._following = following
+
+    def _receive(self, _: Any, event: dict[str, Any], buffers: Any) -> None:
+        with SCREEN:
+            match event:
+                case {"type": "frame", "cue": number} if number == self._cue["number"]:
+                    self._follow(event["frame"], event["playing"])
+                case {"type": "stroke", "points": points, **details}:
+                    self._tell("stroke", Stroke(points=np.array(points, float), **details))
+                case {"type": "select", "key": name} if name in self._keys:
+                    self._tell("select", self._keys[name])
+                case {"type": "action", "name": name}:
+                    self._tell("action", name)
+
+    def _tell(self, kind: str, value: Any) -> None:
+        for listener in self._listeners[kind]:
+            listener(value)
+
+
+def _name(key: Hashable) -> str:
+    return "" if key is None else repr(key)

@@ -1,0 +1,165 @@
+"""Controls that are bound to a widget's traits, and the boxes that arrange them.
+
+Each control takes its tooltip from its trait's help.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import ipywidgets
+import numpy as np
+from traitlets import HasTraits, TraitType, link
+
+
+class Checked(TraitType[Any, Any]):
+    """A trait whose values pass through ``check(value, name)``, as the engine's arguments do."""
+
+    def __init__(self, default: Any, check: Callable[[Any, str], Any], help: str) -> None:
+        super().__init__(default, allow_none=default is None, help=help)
+        self.check = check
+
+    def validate(self, owner: HasTraits, value: Any) -> Any:
+        return self.check(value, str(self.name))
+
+
+def evenly(first: float, last: float, step: float) -> list[float]:
+    """Stops for a slider, free of rounding noise."""
+    return (np.arange(first, last + step / 2, step).round(6) + 0.0).tolist()
+
+
+WEIGHTS = evenly(0, 1.95, 0.05) + evenly(2, 4, 0.1)
+
+
+def slider(
+    owner: HasTraits,
+    name: str,
+    label: str,
+    stops: Sequence[Any],
+    readout: Callable[[Any], str] = "{:.2f}".format,
+) -> ipywidgets.SelectionSlider:
+    """A slider over some stops. A value set from Python takes the place of the nearest stop.
+
+    A FloatSlider would round such a value in the browser, and send it back changed.
+    """
+    control = ipywidgets.SelectionSlider(
+        options=[(readout(stop), stop) for stop in stops],
+        description=label,
+        tooltip=_help(owner, name),
+    )
+
+    def place(value: Any) -> None:
+        index = _nearest(stops, value)
+        values = [*stops[:index], value, *stops[index + 1 :]]
+        if value != control.options[index][1]:
+            control.options = [(readout(stop), stop) for stop in values]
+        control.index = index
+
+    return _bind(owner, name, control, place)
+
+
+def choice(
+    owner: HasTraits, name: str, options: Mapping[str, Any], tooltips: Sequence[str] = ()
+) -> ipywidgets.ToggleButtons:
+    """A row of buttons, one of which is down. ``options`` maps their labels to values."""
+    values = list(options.values())
+    control = ipywidgets.ToggleButtons(
+        options=list(options.items()),
+        tooltip=_help(owner, name),
+        tooltips=list(tooltips) or [_help(owner, name)] * len(options),
+    )
+
+    def place(value: Any) -> None:
+        control.index = values.index(value) if value in values else None
+
+    return _bind(owner, name, control, place)
+
+
+def toggle(owner: HasTraits, name: str, label: str) -> ipywidgets.ToggleButton:
+    """A chip that switches a Boolean trait."""
+    control = ipywidgets.ToggleButton(description=label, tooltip=_help(owner, name))
+    link((owner, name), (control, "value"))
+    return control.add_class("sw-chip")
+
+
+def button(
+    label: str, tooltip: str, action: Callable[[], object], primary: bool = False
+) -> ipywidgets.Button:
+    """A button that calls ``action``."""
+    control = ipywidgets.Button(description=label, tooltip=tooltip)
+    control.on_click(lambda _: action())
+    return control.add_class("sw-primary" if primary else "sw-button")
+
+
+def note(text: str = "") -> ipywidgets.Label:
+    """Quiet plain text, which wraps."""
+    return ipywidgets.Label(text).add_class("sw-note")
+
+
+def box(css_class: str, *children: ipywidgets.Widget) -> ipywidgets.Box:
+    """A box laid out by a class of ``static/app.css``."""
+    return ipywidgets.Box(children, _dom_classes=[css_class])
+
+
+def row(*children: ipywidgets.Widget) -> ipywidgets.Box:
+    """Controls side by side."""
+    return box("sw-row", *children)
+
+
+def section(
+    title: str, *children: ipywidgets.Widget, beside: ipywidgets.Widget | None = None
+) -> ipywidgets.Box:
+    """Controls under a heading, which may have one more control beside it."""
+    heading = [ipywidgets.Label(title), *([] if beside is None else [beside])]
+    return box("sw-section", box("sw-heading", *heading), *children)
+
+
+def stage(*children: ipywidgets.Widget) -> ipywidgets.Box:
+    """The column that takes whatever width is left, for canvases."""
+    return box("sw-stage", *children)
+
+
+def sidebar(*children: ipywidgets.Widget) -> ipywidgets.Box:
+    """A narrow column, for sections."""
+    return box("sw-sidebar", *children)
+
+
+def set_visible(control: ipywidgets.DOMWidget, visible: bool) -> None:
+    """Show or hide a control."""
+    control.layout.display = None if visible else "none"
+
+
+def _help(owner: HasTraits, name: str) -> str:
+    return getattr(type(owner), name).help
+
+
+def _nearest(stops: Sequence[Any], value: Any) -> int:
+    if value in stops:
+        return stops.index(value)
+    return int(np.nanargmin(np.abs(np.array(stops, float) - value)))
+
+
+def _bind(owner: HasTraits, name: str, control: Any, place: Callable[[Any], None]) -> Any:
+    """Keep a selection control and a trait in step; ``place`` moves the control to a value."""
+    placing = False
+
+    def to_control(_: Any = None) -> None:
+        nonlocal placing
+        placing = True
+        try:
+            with control.hold_sync():
+                place(getattr(owner, name))
+        finally:
+            placing = False
+
+    def to_trait(change: Any) -> None:
+        if not placing and change.new is not None:
+            setattr(owner, name, control.options[change.new][1])
+
+    def unbind(_: Any) -> None:
+        owner.unobserve(to_control, name)
+
+    to_control()
+    owner.observe(to_control, name)
+    control.observe(to_trait, "index")
+    control.observe(unbind, "comm")
+    return control

@@ -1,0 +1,141 @@
+"""What a canvas shows: panels, each a stack of layers in (row, column) coordinates.
+
+A layer is a plain dictionary whose arrays are bytes, ready to be sent to the browser.
+"""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..appearance.images import as_image
+from ..plots import palette
+
+Layer: TypeAlias = dict[str, Any]
+Outlines: TypeAlias = Sequence[np.ndarray]
+
+# Larger rasters are thinned to about this many pixels a side before they are sent.
+_LARGEST_SIDE = 2048
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One cell of a canvas.
+
+    Attributes
+    ----------
+    layers : sequence of layers
+        From the bottom up.
+    box : (top, left, height, width), optional
+        What is in view. By default, the first raster, or else all the outlines.
+    title, caption : str
+        Plain text above and below the picture.
+    meter : float, optional
+        A bar, filled from 0 to 1.
+    key : hashable, optional
+        A panel with a key can be clicked, and glides to its new place when panels are reordered.
+    tooltip : str
+    """
+
+    layers: Sequence[Layer] = ()
+    box: Sequence[float] | None = None
+    title: str = ""
+    caption: str = ""
+    meter: float | None = None
+    key: Hashable = None
+    tooltip: str = ""
+
+
+def picture(image: ArrayLike, side: int = _LARGEST_SIDE) -> Layer:
+    """A grey or colour image, its contrast stretched. Give a small ``side`` for a thumbnail."""
+    full = as_image(image)
+    pixels = _thin(full, side)
+    sample = _thin(pixels, 256)
+    known = sample[np.isfinite(sample)]
+    low, high = np.percentile(known, (0.5, 99.5)) if known.size else (0, 1)
+    if low == high and known.size:
+        low, high = known.min(), known.max()
+    return _raster((pixels - low) / ((high - low) or 1), full.shape, ("#000000", "#ffffff"))
+
+
+def heat(
+    values: np.ndarray,
+    colors: Sequence[str] = palette.HEAT,
+    opacity: float = 1.0,
+    side: int = _LARGEST_SIDE,
+) -> Layer:
+    """A map of values from 0 to 1, through evenly spaced colours."""
+    return _raster(_thin(values, side), values.shape, colors) | {"opacity": opacity}
+
+
+def wash(mask: np.ndarray, color: str, opacity: float = 0.55, side: int = _LARGEST_SIDE) -> Layer:
+    """One colour over a mask, or in proportion to values from 0 to 1."""
+    return heat(mask, (color + "00", color), opacity, side)
+
+
+def lines(outlines: Outlines, color: str = palette.CONTOUR, **style: Any) -> Layer:
+    """Closed outlines, with the styles of `film`."""
+    return film([outlines], color, **style)
+
+
+def film(
+    frames: Sequence[Outlines],
+    color: str = palette.CONTOUR,
+    width: float = 2.0,
+    dash: Sequence[float] = (),
+    fill: float = 0.0,
+    opacity: float = 1.0,
+    halo: bool = True,
+) -> Layer:
+    """Closed outlines that change from frame to frame. A film gives its canvas a player.
+
+    ``width`` and ``dash`` are in screen pixels, ``fill`` is the opacity of the inside, and a
+    ``halo`` keeps the line visible on any image.
+    """
+    outlines = [outline for frame in frames for outline in frame]
+    return {
+        "kind": "lines",
+        "points": _pack(outlines),
+        "lengths": [[len(outline) for outline in frame] for frame in frames],
+        "color": color,
+        "width": width,
+        "dash": list(dash),
+        "fill": fill,
+        "opacity": opacity,
+        "halo": palette.HALO if halo else None,
+    }
+
+
+def dots(points: ArrayLike, color: str = palette.START) -> Layer:
+    """Marks at (row, column) points."""
+    return {"kind": "dots", "points": _pack([points]), "color": color, "halo": palette.HALO}
+
+
+def box_around(outlines: Iterable[np.ndarray], margin: float = 0.06) -> list[float]:
+    """The box that holds some outlines, so that several panels can share one scale."""
+    points = np.concatenate([np.reshape(outline, (-1, 2)) for outline in outlines])
+    low, size = points.min(axis=0), np.ptp(points, axis=0)
+    gap = margin * size.max()
+    return [*(low - gap).tolist(), *(size + 2 * gap).tolist()]
+
+
+def _thin(array: np.ndarray, side: int) -> np.ndarray:
+    stride = -(-max(array.shape[:2]) // side)
+    return array[::stride, ::stride]
+
+
+def _raster(values: np.ndarray, size: Sequence[int], colors: Sequence[str]) -> Layer:
+    levels = np.nan_to_num(values.astype(np.float32)).clip(0, 1) * 255 + 0.5
+    return {
+        "kind": "raster",
+        "levels": levels.astype(np.uint8).tobytes(),
+        "shape": list(values.shape),
+        "box": [-0.5, -0.5, *size[:2]],
+        "colors": list(colors),
+    }
+
+
+def _pack(outlines: Sequence[ArrayLike]) -> bytes:
+    return b"".join(np.asarray(outline, "<f4").tobytes() for outline in outlines)
