@@ -1,0 +1,127 @@
+"""The compiled Markov chain of the published sampler: equations 3 and 6 to 10."""
+
+import math
+
+import numpy as np
+
+from ..core.jit import inline, kernel
+from .forces import attractor, similarities
+
+
+@kernel
+def run_chain(
+    path: np.ndarray,
+    examples: np.ndarray,
+    cuts: np.ndarray,
+    blend: np.ndarray,
+    force: np.ndarray,
+    sigma: float,
+    pull: float,
+    push: float,
+    data_scale: float,
+    accept_on_data: bool,
+    uniforms: np.ndarray,
+    energies: np.ndarray,
+) -> int:
+    """Run one chain among the examples of one class, and return how many steps it accepted.
+
+    Parameters
+    ----------
+    path : (steps + 1, N) float32 array
+        Holds the start in its first row, and receives the level set after each step.
+    examples, cuts, blend
+        As in `Band`.
+    force : (N,) float32 array
+        The outward data force.
+    sigma : float
+        The kernel size, in cells.
+    pull, push : float
+        The step size α times the weight of the shape force, and of the data force.
+    data_scale : float
+        E_data is minus this times the sum of ``force`` inside the shape.
+    accept_on_data : bool
+        Whether E_data takes part in the acceptance ratio.
+    uniforms : (steps, patches·γ + 1) array
+        All the chain's randomness.
+    energies : (steps + 1,) array
+        Receives E_data + E_shape at the start and after each step, less the class's constant.
+    """
+    patches = len(blend)
+    gamma = (uniforms.shape[1] - 1) // patches
+    logs, proposed_logs = np.empty((patches, len(examples))), np.empty((patches, len(examples)))
+    weights, target = np.empty((patches, len(examples))), np.empty(len(force), np.float32)
+    data = shape = forward = reverse = 0.0
+    accepted = 0
+    for step in range(len(path)):
+        proposal = path[step]
+        if step > 0:
+            forward = _draw(logs, gamma, uniforms[step - 1], weights)
+            attractor(examples, weights, blend, target)
+            _move(path[step - 1], target, force, np.float32(pull), np.float32(push), proposal)
+        similarities(proposal, examples, cuts, sigma, proposed_logs)
+        proposed_data, proposed_shape = -data_scale * _sum_inside(force, proposal), 0.0
+        for patch in range(patches):
+            proposed_shape -= _log_sum(proposed_logs[patch])
+        rise = proposed_shape - shape + (proposed_data - data if accept_on_data else 0.0)
+        if step < 2 or math.log(uniforms[step - 1, -1]) < reverse - forward - rise:
+            logs, proposed_logs = proposed_logs, logs
+            data, shape, reverse = proposed_data, proposed_shape, forward
+            accepted += step > 0
+        else:
+            for i in range(len(proposal)):
+                proposal[i] = path[step - 1, i]
+        energies[step] = data + shape
+    return accepted
+
+
+@kernel
+def _draw(logs: np.ndarray, gamma: int, uniforms: np.ndarray, weights: np.ndarray) -> float:
+    """Draw γ examples for each patch, weigh them by s_j, and return log Π s_j of the draw."""
+    log_product = 0.0
+    for patch in range(len(logs)):
+        log_total = _log_sum(logs[patch])
+        for j in range(logs.shape[1]):
+            weights[patch, j] = 0
+        for draw in range(patch * gamma, (patch + 1) * gamma):
+            j, share = 0, math.exp(logs[patch, 0] - log_total)
+            passed = share
+            while passed <= uniforms[draw] and j < logs.shape[1] - 1:
+                j += 1
+                share = math.exp(logs[patch, j] - log_total)
+                passed += share
+            weights[patch, j] += share
+            log_product += logs[patch, j]
+    return log_product
+
+
+@inline
+def _move(
+    old: np.ndarray,
+    target: np.ndarray,
+    force: np.ndarray,
+    pull: float,
+    push: float,
+    new: np.ndarray,
+) -> None:
+    """φ′ = φ + αf. The data force acts near the outline, through Chan and Vese's smooth delta."""
+    for i in range(len(old)):
+        delta = np.float32(1) / (np.float32(1) + np.float32(0.25) * old[i] * old[i])
+        new[i] = old[i] + pull * (target[i] - old[i]) - push * delta * force[i]
+
+
+@inline
+def _sum_inside(force: np.ndarray, level_set: np.ndarray) -> float:
+    total = np.float32(0)
+    for i in range(len(force)):
+        total += force[i] * np.float32(level_set[i] < 0)
+    return float(total)
+
+
+@kernel
+def _log_sum(logs: np.ndarray) -> float:
+    top, total = logs[0], 0.0
+    for value in logs:
+        top = max(top, value)
+    for value in logs:
+        total += math.exp(value - top)
+    return top + math.log(total)

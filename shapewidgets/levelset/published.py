@@ -1,0 +1,153 @@
+"""Algorithm 1 of Erdil, Yildirim, Tasdizen and Cetin, "MCMC Shape Sampling for Image
+Segmentation with Nonparametric Shape Priors" (CVPR 2016).
+
+Its proposal is a gradient step with no true reverse move, so its samples are not draws from the
+posterior, and its bounds are too narrow. See ``docs/methods/kernel-priors.md``.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..appearance.evidence import Evidence
+from ..core.threads import parallel_map
+from .chains import run_chain
+from .forces import Band, class_terms
+from .prior import KernelPrior
+from .samples import Diagnostics, Samples
+from .scene import Scene, set_scene
+from .stack import MaskStack
+
+STEPS = 20
+
+_KERNEL_SHARE = 0.5  # Of the prior's leave-one-out kernel size.
+_STEP_SIZE = 0.4
+_REACH = 2.0  # In kernel sizes: how far the data can hold an outline from the examples.
+_SPARE = 8  # Chains for every class, so that an unlikely one has samples to show.
+_TASK, _LARGEST_ROUND = 32, 512  # Chains in a thread's task, and between two results.
+
+
+def default_kernel_size(prior: KernelPrior) -> float:
+    """σ for this sampler: the prior's own if that was given, or else a share of leave-one-out's."""
+    return prior.fixed_kernel_size or _KERNEL_SHARE * prior.kernel_size
+
+
+def run_published(
+    evidence: Evidence,
+    prior: KernelPrior,
+    n_samples: int = 500,
+    rng: Any = 0,
+    kernel_size: float | None = None,
+    image_weight: float = 1.0,
+    prior_weight: float = 1.0,
+    gamma: int = 1,
+    accept_on: str = "shape",
+) -> Iterator[Samples]:
+    """Yield ever more samples, each the end of its own chain from the Chan–Vese result.
+
+    The arguments are those of `sample`, which checks them.
+    """
+    generator = np.random.default_rng(rng)
+    scene = set_scene(evidence.log_ratio, prior)
+    sigma = (kernel_size or default_kernel_size(prior)) * scene.zoom
+    sampler = _Sampler(scene, sigma, image_weight, prior_weight, accept_on == "full")
+    count = len(prior.classes)
+
+    def run(classes: np.ndarray) -> list[_Chains]:
+        # Random numbers are dealt out before the threads start, so their number cannot matter.
+        uniforms = generator.random((len(classes), STEPS, len(scene.patches) * gamma + 1))
+        tasks = [slice(first, first + _TASK) for first in range(0, len(classes), _TASK)]
+        return parallel_map(lambda task: sampler.run(classes[task], uniforms[task]), tasks)
+
+    frames = sampler.frames(generator.random((STEPS, len(scene.patches) * gamma + 1)))
+    spare = run(np.repeat(np.arange(count), _SPARE)) if count > 1 else []
+    drawn: list[_Chains] = []
+    done = shown = 0
+    while done < n_samples:
+        size = min(max(2 * done, 2 * _TASK), _LARGEST_ROUND, n_samples - done)
+        drawn += run(generator.choice(count, size, p=sampler.probabilities))
+        done += size
+        if done > 1.2 * shown or done == n_samples:
+            shown, every = done, _Chains.join(drawn + spare)
+            samples = Samples(
+                image=evidence.image,
+                method="published",
+                classes=prior.classes,
+                probabilities=sampler.probabilities,
+                n_samples=done,
+                shapes=every.shapes,
+                shape_classes=every.classes,
+                shape_energies=every.energies[:, -1].copy(),
+                traces=np.array([every.energies[every.classes == c].mean(0) for c in range(count)]),
+                frames=frames,
+                diagnostics=Diagnostics(float(every.accepted[:done].mean() / STEPS)),
+                found=scene.found,
+            )
+        yield samples
+
+
+class _Chains(NamedTuple):
+    """What is kept of some finished chains."""
+
+    shapes: MaskStack
+    classes: np.ndarray
+    energies: np.ndarray
+    accepted: np.ndarray
+
+    @classmethod
+    def join(cls, parts: list["_Chains"]) -> "_Chains":
+        shapes, *arrays = zip(*parts, strict=True)
+        return cls(MaskStack.join(shapes), *map(np.concatenate, arrays))
+
+
+class _Sampler:
+    """What all the chains on one image share. Threads only read it."""
+
+    def __init__(
+        self, scene: Scene, sigma: float, image_weight: float, prior_weight: float, full: bool
+    ) -> None:
+        self.scene, self.band = scene, Band.of(scene)
+        band = self.band
+        self.start = band.level_set(scene.start)
+        terms = class_terms(band.log_kernels(self.start, sigma), scene)
+        self.probabilities = np.exp(terms - np.logaddexp.reduce(terms))
+        self.offsets = len(band.blend) * np.log(scene.class_sizes) + math.log(len(terms))
+
+        step = _STEP_SIZE / ((image_weight + prior_weight) or 1)
+        reach = _REACH * sigma
+        force = scene.force.take(band.cells)
+        data_scale = image_weight * 2 * math.pi * reach * len(band.blend) / (sigma**2 * len(force))
+        self.settings = (
+            band.cuts, band.blend, force, sigma,
+            step * prior_weight, step * image_weight * reach, data_scale, full,
+        )  # fmt: skip
+
+    def run(self, classes: np.ndarray, uniforms: np.ndarray) -> _Chains:
+        """One chain in each of these classes."""
+        path = np.empty((STEPS + 1, len(self.start)), np.float32)
+        ends = np.empty((len(classes), len(self.start)), np.float32)
+        energies, accepted = np.empty((len(classes), STEPS + 1)), np.empty(len(classes))
+        for i, group in enumerate(classes):
+            accepted[i] = self._walk(group, uniforms[i], path, energies[i])
+            ends[i] = path[-1]
+        return _Chains(self._masks(ends), classes, energies + self.offsets[classes, None], accepted)
+
+    def frames(self, uniforms: np.ndarray) -> MaskStack:
+        """Every state of one chain in the likeliest class."""
+        path = np.empty((STEPS + 1, len(self.start)), np.float32)
+        self._walk(int(self.probabilities.argmax()), uniforms, path, np.empty(STEPS + 1))
+        return self._masks(path)
+
+    def _walk(
+        self, group: int, uniforms: np.ndarray, path: np.ndarray, energies: np.ndarray
+    ) -> int:
+        first, last = self.scene.firsts[group : group + 2]
+        path[0] = self.start
+        return run_chain(path, self.band.examples[first:last], *self.settings, uniforms, energies)
+
+    def _masks(self, level_sets: np.ndarray) -> MaskStack:
+        maps = np.ones((len(level_sets), self.scene.data.size), np.float32)
+        maps[:, self.band.cells] = level_sets
+        return self.scene.window.masks(maps.reshape(-1, *self.scene.data.shape))
