@@ -1,0 +1,219 @@
+"""``segment``: one boundary from an image, with or without a shape prior."""
+
+import collections
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from .appearance.evidence import Evidence, gather_evidence
+from .appearance.model import Appearance
+from .core.checks import as_count, as_weight
+from .core.display import Displayable
+from .core.steps import Step
+from .elastic.evolution import evolve
+from .elastic.prior import ElasticPrior
+from .elastic.repair import MARGIN
+from .elastic.start import circle, place_example
+from .elastic.terrain import Terrain, survey
+from .geometry.masks import as_region, bounding_box, is_outline, outline_of, rasterize
+from .geometry.outlines import to_curve
+
+if TYPE_CHECKING:
+    from .levelset.prior import KernelPrior
+
+MAX_STEPS = 10_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Segmentation(Displayable):
+    """A boundary, and how it was reached.
+
+    Attributes
+    ----------
+    image : (H, W) or (H, W, 3) array
+    log_ratio : (H, W) array
+        The evidence that the contour followed.
+    history : tuple of Step
+        The ``contours`` and ``energies`` at the start and after each step.
+    """
+
+    image: np.ndarray
+    log_ratio: np.ndarray
+    history: tuple[Step, ...]
+
+    @property
+    def contours(self) -> list[np.ndarray]:
+        """The final (K, 2) outlines: one at most, unless the prior is a ``KernelPrior``."""
+        return list(self.history[-1].contours)
+
+    @property
+    def stop_reason(self) -> str | None:
+        """Why it ended: "converged", "step limit" or "collapsed"; None while it is running."""
+        return self.history[-1].stop_reason
+
+    @property
+    def found(self) -> bool:
+        """False if there was no object to find, or the contour shrank to nothing."""
+        return bool(self.contours)
+
+    @property
+    def energies(self) -> np.ndarray:
+        """The weighted image, smoothing and prior energies at each step, as (steps, 3)."""
+        return np.array([astuple(step.energies) for step in self.history])
+
+    @cached_property
+    def mask(self) -> np.ndarray:
+        """The pixels inside the final contours."""
+        size = self.log_ratio.shape
+        # A contour that rests on the border holds the pixels there.
+        outward = [
+            points - (points < 2 * MARGIN) + (points > np.subtract(size, 1 + 2 * MARGIN))
+            for points in self.contours
+        ]
+        return rasterize(outward, size)
+
+    @cached_property
+    def confidence(self) -> float:
+        """From 0 to 1, how well the mask and the evidence in and round it agree.
+
+        It ranks results for review, and is not a probability.
+        """
+        if not self.mask.any():
+            return 0.0
+        box = bounding_box(self.mask, round(np.sqrt(self.mask.sum()) / 4) + 2)
+        mask, evidence = self.mask[box], ndimage.gaussian_filter(self.log_ratio[box], 1.5)
+        strength = max(float(np.abs(evidence[mask]).mean()), 1e-30)
+        belief = 0.5 + 0.5 * np.tanh(evidence / strength * 2)
+        return float(belief[mask].sum() / (mask.sum() + belief[~mask].sum()))
+
+    def __repr__(self) -> str:
+        if not self.found:
+            return "<Segmentation: no object found>"
+        steps = len(self.history) - 1
+        return f"<Segmentation: {self.mask.sum()} pixels, {self.stop_reason or 'running'} at step {steps}>"
+
+
+def segment(
+    image: ArrayLike | Evidence,
+    prior: "ElasticPrior | KernelPrior | None" = None,
+    appearance: Appearance | None = None,
+    init: ArrayLike | None = None,
+    hidden: ArrayLike | None = None,
+    image_weight: float = 1.0,
+    smooth_weight: float = 1.0,
+    prior_weight: float = 1.0,
+    max_steps: int = 400,
+) -> Segmentation:
+    """Find one object's boundary, by descent of λ₁ E_image + λ₂ E_smooth + λ₃ E_prior.
+
+    The terms are scaled to the object, so weights of 1 suit any image size and bit depth, and
+    only their ratios matter. Any of them may be 0.
+
+    Parameters
+    ----------
+    image : (H, W) or (H, W, 3) array
+    prior : ElasticPrior, KernelPrior or None
+        An elastic prior gives the active contour of Bryner et al., and a kernel prior the
+        point estimate of Kim et al.
+    appearance : Appearance, optional
+        Without one, object and background are estimated from this image.
+    init : (row, column) point, (K, 2) outline or mask, optional
+        Where to start. By default, wherever the evidence and the prior agree best.
+    hidden : mask, optional
+        Pixels that say nothing about the object. NaN pixels always count as hidden.
+    image_weight : float
+        λ₁. Raise it to follow the evidence more closely.
+    smooth_weight : float
+        λ₂. Raise it for a shorter, rounder boundary.
+    prior_weight : float
+        λ₃. Raise it for a boundary more like the examples.
+    max_steps : int
+
+    Returns
+    -------
+    Segmentation
+        Its mask is empty, and ``found`` is False, if the image shows no object.
+    """
+    steps = iter_segment(
+        image, prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight, max_steps
+    )
+    return collections.deque(steps, maxlen=1)[0]
+
+
+def iter_segment(
+    image: ArrayLike | Evidence,
+    prior: "ElasticPrior | KernelPrior | None" = None,
+    appearance: Appearance | None = None,
+    init: ArrayLike | None = None,
+    hidden: ArrayLike | None = None,
+    image_weight: float = 1.0,
+    smooth_weight: float = 1.0,
+    prior_weight: float = 1.0,
+    max_steps: int = 400,
+) -> Iterator[Segmentation]:
+    """Run `segment` a step at a time, and yield the result so far after each."""
+    settings = (
+        as_weight(image_weight, "image_weight"),
+        as_weight(smooth_weight, "smooth_weight"),
+        as_weight(prior_weight, "prior_weight"),
+        as_count(max_steps, "max_steps", MAX_STEPS, least=0),
+    )
+    if prior is not None and not hasattr(prior, "templates"):
+        raise ValueError(
+            f"prior is a {type(prior).__name__}; give the result of ElasticPrior.fit or "
+            "KernelPrior.fit, or None."
+        )
+    evidence = gather_evidence(image, appearance, hidden, prior)
+    point, region = _read_init(init, evidence.log_ratio.shape)
+    if prior is None or isinstance(prior, ElasticPrior):
+        prior = prior if prior_weight else None
+        terrain = survey(evidence.log_ratio, region)
+        steps = evolve(terrain, prior, _start(terrain, prior, init, point), *settings)
+    else:
+        from .levelset.descent import descend
+
+        steps = descend(evidence, prior, region, *settings)
+    history: tuple[Step, ...] = ()
+    for step in steps:
+        history += (step,)
+        yield Segmentation(evidence.image, evidence.log_ratio, history)
+
+
+def _read_init(
+    init: ArrayLike | None, size: tuple[int, ...]
+) -> tuple[complex | None, np.ndarray | None]:
+    """The point that ``init`` names, if it is one, and the pixels that it covers."""
+    if init is None:
+        return None, None
+    if np.size(init) != 2:
+        return None, as_region(
+            init, size, "init", allow_blank=np.all(init) and not is_outline(init)
+        )
+    row, column = np.ravel(init).astype(float)
+    if not (-0.5 <= row <= size[0] - 0.5 and -0.5 <= column <= size[1] - 0.5):
+        raise ValueError(
+            f"init ({row:g}, {column:g}) is outside the {size[0]} × {size[1]} image; "
+            "give a (row, column) point inside it."
+        )
+    point = complex(row, column)
+    return point, rasterize([np.c_[(ring := circle(point, 2.5)).real, ring.imag]], size)
+
+
+def _start(
+    terrain: Terrain, prior: ElasticPrior | None, init: ArrayLike | None, point: complex | None
+) -> np.ndarray | None:
+    """The first contour, or None if there is nothing to start on."""
+    if init is not None and point is None:
+        return to_curve(
+            outline_of(init if is_outline(init) else np.pad(np.asarray(init), 1), "init")
+        ) - (0 if is_outline(init) else 1 + 1j)
+    if prior is not None and terrain.blobs:
+        return place_example(terrain, prior, point)
+    if point is not None:
+        return circle(point, max(terrain.thickness / 3, 2))
+    return terrain.blobs[0] if terrain.blobs else None
