@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..core.jit import inline, kernel
-from .forces import attractor, similarities
+from .band import attractor, similarities
 
 
 @kernel
@@ -19,6 +19,7 @@ def run_chain(
     pull: float,
     push: float,
     data_scale: float,
+    shape_scale: float,
     accept_on_data: bool,
     uniforms: np.ndarray,
     energies: np.ndarray,
@@ -37,8 +38,9 @@ def run_chain(
         The kernel size, in cells.
     pull, push : float
         The step size α times the weight of the shape force, and of the data force.
-    data_scale : float
-        E_data is minus this times the sum of ``force`` inside the shape.
+    data_scale, shape_scale : float
+        E_data is minus the first times the sum of ``force`` inside the shape, and E_shape is
+        minus the second times the log of the kernels' sum.
     accept_on_data : bool
         Whether E_data takes part in the acceptance ratio.
     uniforms : (steps, patches·γ + 1) array
@@ -50,22 +52,27 @@ def run_chain(
     gamma = (uniforms.shape[1] - 1) // patches
     logs, proposed_logs = np.empty((patches, len(examples))), np.empty((patches, len(examples)))
     weights, target = np.empty((patches, len(examples))), np.empty(len(force), np.float32)
-    data = shape = forward = reverse = 0.0
+    draw, last_draw = np.zeros(patches * gamma, np.int64), np.zeros(patches * gamma, np.int64)
+    data = shape = reverse_over_forward = 0.0
     accepted = 0
     for step in range(len(path)):
         proposal = path[step]
         if step > 0:
-            forward = _draw(logs, gamma, uniforms[step - 1], weights)
+            _draw(logs, uniforms[step - 1], draw, weights)
+            reverse_over_forward = 0.0
+            for k in range(len(draw)):
+                reverse_over_forward += logs[k // gamma, last_draw[k]] - logs[k // gamma, draw[k]]
             attractor(examples, weights, blend, target)
             _move(path[step - 1], target, force, np.float32(pull), np.float32(push), proposal)
         similarities(proposal, examples, cuts, sigma, proposed_logs)
         proposed_data, proposed_shape = -data_scale * _sum_inside(force, proposal), 0.0
         for patch in range(patches):
-            proposed_shape -= _log_sum(proposed_logs[patch])
+            proposed_shape -= shape_scale * _log_sum(proposed_logs[patch])
         rise = proposed_shape - shape + (proposed_data - data if accept_on_data else 0.0)
-        if step < 2 or math.log(uniforms[step - 1, -1]) < reverse - forward - rise:
+        if step < 2 or math.log(1 - uniforms[step - 1, -1]) < reverse_over_forward - rise:
             logs, proposed_logs = proposed_logs, logs
-            data, shape, reverse = proposed_data, proposed_shape, forward
+            draw, last_draw = last_draw, draw
+            data, shape = proposed_data, proposed_shape
             accepted += step > 0
         else:
             for i in range(len(proposal)):
@@ -75,23 +82,22 @@ def run_chain(
 
 
 @kernel
-def _draw(logs: np.ndarray, gamma: int, uniforms: np.ndarray, weights: np.ndarray) -> float:
-    """Draw γ examples for each patch, weigh them by s_j, and return log Π s_j of the draw."""
-    log_product = 0.0
+def _draw(logs: np.ndarray, uniforms: np.ndarray, draw: np.ndarray, weights: np.ndarray) -> None:
+    """Draw γ examples for each patch in proportion to s_j, and give each draw the weight s_j."""
+    gamma = len(draw) // len(logs)
     for patch in range(len(logs)):
         log_total = _log_sum(logs[patch])
         for j in range(logs.shape[1]):
             weights[patch, j] = 0
-        for draw in range(patch * gamma, (patch + 1) * gamma):
+        for k in range(patch * gamma, (patch + 1) * gamma):
             j, share = 0, math.exp(logs[patch, 0] - log_total)
             passed = share
-            while passed <= uniforms[draw] and j < logs.shape[1] - 1:
+            while passed <= uniforms[k] and j < logs.shape[1] - 1:
                 j += 1
                 share = math.exp(logs[patch, j] - log_total)
                 passed += share
+            draw[k] = j
             weights[patch, j] += share
-            log_product += logs[patch, j]
-    return log_product
 
 
 @inline

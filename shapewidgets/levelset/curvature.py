@@ -18,7 +18,7 @@ def flatten(
     to a series of similar problems, and each starts where the last ended.
     """
     field = np.array(field, np.float32, order="C")
-    if weight == 0:
+    if weight < 1e-6:
         return field
     if flow is None:
         flow = new_flow(field.shape)

@@ -9,12 +9,14 @@ from ..core.steps import COLLAPSED, CONVERGED, STEP_LIMIT, Energies, Step
 from ..geometry.masks import signed_distance
 from ..geometry.outlines import perimeter
 from .curvature import flatten, new_flow
-from .forces import Band, attractor, class_terms
 from .prior import KernelPrior
 from .scene import Scene, set_scene
 
-_KERNEL_SHARE = 0.5
-_REACH = 2.0
+_KERNEL_SHARE = 0.7  # Of the prior's kernel size.
+_REACH = 1.75  # In kernel sizes: the depth in an example at which its force equals the data's.
+# An occluder can hide the object but cannot make more of it, so the prior fills more than it trims.
+_STRONGEST_TRIM = 0.25
+_STRETCH = 0.06
 # In cells, how far a force of 1 moves the outline in a step. Short steps come first.
 _FIRST_STRIDE, _GROWTH, _LONGEST_STRIDE = 0.5, 1.25, 8.0
 _SETTLED = 0.002  # The share of the area that may still change in the last step.
@@ -41,12 +43,10 @@ def descend(
         Each is 0 or more, and only their ratios matter.
     max_steps : int
     """
-    scene = set_scene(evidence.log_ratio, prior, start)
-    band = Band.of(scene)
-    sigma = _KERNEL_SHARE * prior.kernel_size * scene.zoom
-    spring = prior_weight / (_REACH * sigma)
+    scene = set_scene(evidence.log_ratio, prior, start, _STRETCH)
+    density = _Density(scene, float(np.clip(prior.kernel_size * scene.zoom, 1e-3, 1e3)))
     length_weight = smooth_weight * scene.length_weight
-    largest_weight = max(image_weight, smooth_weight, prior_weight) or 1
+    largest = max(image_weight, smooth_weight, prior_weight) or 1
 
     field = signed_distance(scene.start if start is None else _cells(scene, start))
     flow, stride, settled = new_flow(field.shape), _FIRST_STRIDE, False
@@ -56,40 +56,57 @@ def descend(
             yield Step((), Energies(0.0, 0.0, 0.0), COLLAPSED)
             return
         contours = scene.window.outlines(field)
-        length = sum(map(perimeter, contours)) / scene.window.block
-        logs = band.log_kernels(band.level_set(inside), sigma)
-        terms = class_terms(logs, scene)
+        shape_energy, shape_force = density.at(inside)
         energies = Energies(
             image=-image_weight * float(scene.data[inside].sum()),
-            smooth=length_weight * length,
-            prior=-spring * length * sigma**2 * float(np.logaddexp.reduce(terms)) / len(logs),
+            smooth=length_weight * sum(map(perimeter, contours)) / scene.window.block,
+            prior=prior_weight * shape_energy,
         )
         reason = CONVERGED if settled else STEP_LIMIT if count == max_steps else None
         yield Step(contours, energies, reason)
         if reason:
             return
 
-        outward = image_weight * scene.data - spring * _target(scene, band, logs, terms)
-        inertia = largest_weight / stride
-        field = flatten(inertia * signed_distance(inside) - outward, length_weight, 40, flow)
+        outward = image_weight / largest * scene.data + prior_weight / largest * shape_force
+        moved = signed_distance(inside) / stride - outward
+        field = flatten(moved, length_weight / largest, 40, flow)
         changed = np.count_nonzero((field < 0) != inside)
         settled = stride == _LONGEST_STRIDE and changed <= _SETTLED * inside.sum()
         stride = min(stride * _GROWTH, _LONGEST_STRIDE)
 
 
 def _cells(scene: Scene, mask: np.ndarray) -> np.ndarray:
-    """The cells that a mask covers most, however small it is."""
+    """The cells that a mask covers most, however small it is, if it meets the window."""
     cover = scene.window.read(mask)
-    return cover > cover.max() / 2
+    return cover > cover.max() / 2 if cover.any() else scene.start
 
 
-def _target(scene: Scene, band: Band, logs: np.ndarray, terms: np.ndarray) -> np.ndarray:
-    """The mean of all the examples, each weighted by its share of the density."""
-    sizes = np.diff(scene.firsts)
-    within = logs - np.repeat(np.logaddexp.reduceat(logs, scene.firsts[:-1], axis=1), sizes, axis=1)
-    weights = np.exp(within + np.repeat(terms - terms.max(), sizes))
-    on_band = np.empty(len(band.cells), np.float32)
-    attractor(band.examples, weights, band.blend, on_band)
-    target = np.full(scene.data.shape, 6, np.float32)
-    target.flat[band.cells] = on_band
-    return target
+class _Density:
+    """The kernel density as a function of a region, with the force that is its exact gradient.
+
+    On the outline, where φ = 0, an example pulls in proportion to its own signed distance.
+    Summed over the cells where region and example differ, that is the cost of the example:
+    half the squared gap between the two outlines, integrated along them.
+    """
+
+    def __init__(self, scene: Scene, sigma: float) -> None:
+        self.scene = scene
+        reach = _REACH * sigma
+        examples = scene.examples.reshape(len(scene.examples), -1)
+        self.pulls = np.maximum(-examples / reach, -_STRONGEST_TRIM).astype(np.float32)
+        self.blend = scene.patches.reshape(len(scene.patches), -1)
+        self.seen = self.blend * (scene.data != 0).ravel()
+        self.empty_costs = self.seen @ self.pulls.clip(0).T
+        length = np.count_nonzero(np.abs(examples[scene.best]) < 1) / 2 + 1
+        self.temperature = length / len(self.blend) * (_KERNEL_SHARE * sigma) ** 2 / reach
+
+    def at(self, inside: np.ndarray) -> tuple[float, np.ndarray]:
+        """The energy of a region, and the outward force on each cell."""
+        costs = self.empty_costs - (self.seen * inside.ravel()) @ self.pulls.T
+        logs = -costs.astype(float) / self.temperature
+        terms, firsts = self.scene.class_terms(logs), self.scene.firsts
+        total, sizes = np.logaddexp.reduce(terms), np.diff(firsts)
+        shares = terms - total - np.logaddexp.reduceat(logs, firsts[:-1], axis=1)
+        weights = np.exp(logs + np.repeat(shares, sizes, axis=1)).astype(np.float32)
+        force = (self.blend * (weights @ self.pulls)).sum(axis=0)
+        return float(-self.temperature * total), force.reshape(inside.shape)

@@ -1,8 +1,8 @@
-"""Algorithm 1 of Erdil, Yildirim, Tasdizen and Cetin, "MCMC Shape Sampling for Image
-Segmentation with Nonparametric Shape Priors" (CVPR 2016).
+"""The sampler of Erdil, Yildirim, Tasdizen and Cetin, as published.
 
-Its proposal is a gradient step with no true reverse move, so its samples are not draws from the
-posterior, and its bounds are too narrow. See ``docs/methods/kernel-priors.md``.
+This is Algorithm 1 of "MCMC Shape Sampling for Image Segmentation with Nonparametric Shape
+Priors" (CVPR 2016). Its proposal is a gradient step with no true reverse move, so its samples
+are not draws from the posterior, and its bounds are too narrow.
 """
 
 import math
@@ -13,8 +13,8 @@ import numpy as np
 
 from ..appearance.evidence import Evidence
 from ..core.threads import parallel_map
+from .band import Band
 from .chains import run_chain
-from .forces import Band, class_terms
 from .prior import KernelPrior
 from .samples import Diagnostics, Samples
 from .scene import Scene, set_scene
@@ -23,10 +23,12 @@ from .stack import MaskStack
 STEPS = 20
 
 _KERNEL_SHARE = 0.5  # Of the prior's leave-one-out kernel size.
-_STEP_SIZE = 0.4
-_REACH = 2.0  # In kernel sizes: how far the data can hold an outline from the examples.
+_STEP_SIZE = 0.6
+_REACH = 8.0  # In kernel sizes: how far the data can hold an outline outside an example.
+_DOUBT = 0.15  # The most that background counts against that, since it may be an occluder.
 _SPARE = 8  # Chains for every class, so that an unlikely one has samples to show.
-_TASK, _LARGEST_ROUND = 32, 512  # Chains in a thread's task, and between two results.
+_ROUND = 2_400_000  # Chains times cells between two results: about a tenth of a second.
+_TASKS = 8
 
 
 def default_kernel_size(prior: KernelPrior) -> float:
@@ -51,22 +53,24 @@ def run_published(
     """
     generator = np.random.default_rng(rng)
     scene = set_scene(evidence.log_ratio, prior)
-    sigma = (kernel_size or default_kernel_size(prior)) * scene.zoom
+    sigma = float(np.clip((kernel_size or default_kernel_size(prior)) * scene.zoom, 1e-3, 1e3))
     sampler = _Sampler(scene, sigma, image_weight, prior_weight, accept_on == "full")
-    count = len(prior.classes)
+    count, randoms = len(prior.classes), (STEPS, len(scene.patches) * gamma + 1)
+    cells = len(sampler.start) * (1 + len(scene.patches)) + math.prod(scene.window.pixels) // 8
+    largest_round = max(_ROUND // (cells + math.prod(randoms)), _TASKS)
 
     def run(classes: np.ndarray) -> list[_Chains]:
         # Random numbers are dealt out before the threads start, so their number cannot matter.
-        uniforms = generator.random((len(classes), STEPS, len(scene.patches) * gamma + 1))
-        tasks = [slice(first, first + _TASK) for first in range(0, len(classes), _TASK)]
+        uniforms = generator.random((len(classes), *randoms))
+        tasks = np.array_split(np.arange(len(classes)), min(_TASKS, len(classes)))
         return parallel_map(lambda task: sampler.run(classes[task], uniforms[task]), tasks)
 
-    frames = sampler.frames(generator.random((STEPS, len(scene.patches) * gamma + 1)))
+    frames = sampler.frames(generator.random(randoms))
     spare = run(np.repeat(np.arange(count), _SPARE)) if count > 1 else []
     drawn: list[_Chains] = []
     done = shown = 0
     while done < n_samples:
-        size = min(max(2 * done, 2 * _TASK), _LARGEST_ROUND, n_samples - done)
+        size = min(max(3 * done, 64), largest_round, n_samples - done)
         drawn += run(generator.choice(count, size, p=sampler.probabilities))
         done += size
         if done > 1.2 * shown or done == n_samples:
@@ -108,20 +112,23 @@ class _Sampler:
     def __init__(
         self, scene: Scene, sigma: float, image_weight: float, prior_weight: float, full: bool
     ) -> None:
-        self.scene, self.band = scene, Band.of(scene)
-        band = self.band
+        band = Band.of(scene)
+        self.scene, self.band = scene, band
         self.start = band.level_set(scene.start)
-        terms = class_terms(band.log_kernels(self.start, sigma), scene)
+        terms = scene.class_terms(band.log_kernels(self.start, sigma))
         self.probabilities = np.exp(terms - np.logaddexp.reduce(terms))
-        self.offsets = len(band.blend) * np.log(scene.class_sizes) + math.log(len(terms))
+        constants = len(band.blend) * np.log(scene.class_sizes) + math.log(len(terms))
+        self.offsets = prior_weight * constants
 
         step = _STEP_SIZE / ((image_weight + prior_weight) or 1)
         reach = _REACH * sigma
-        force = scene.force.take(band.cells)
-        data_scale = image_weight * 2 * math.pi * reach * len(band.blend) / (sigma**2 * len(force))
+        force = scene.force.take(band.cells).clip(-_DOUBT)
+        # The scale at which a move is a step down E_data + E_shape; the delta integrates to 2π.
+        data_scale = 2 * math.pi * reach * len(band.blend) / (sigma**2 * max(len(force), 1))
         self.settings = (
             band.cuts, band.blend, force, sigma,
-            step * prior_weight, step * image_weight * reach, data_scale, full,
+            step * prior_weight, step * image_weight * reach,
+            float(image_weight * data_scale), float(prior_weight), full,
         )  # fmt: skip
 
     def run(self, classes: np.ndarray, uniforms: np.ndarray) -> _Chains:

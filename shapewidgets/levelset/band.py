@@ -1,10 +1,9 @@
-"""The kernel density's value and pull at a level set, for the descent and the published sampler.
+"""How the published sampler compares a level set with the examples, and pulls it towards them.
 
 Level sets are compared on a *band*: the cells near any example, as one flat list in which each
 patch's cells come together. Padding an image therefore changes nothing.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from ..geometry.masks import signed_distance
 from .scene import Scene
 
 _BAND = 3.0  # In cells, outside the examples and the start.
-_FARTHEST = 6.0
+_FARTHEST = 6.0  # Distances stop here, so that one missing part does not outweigh all the rest.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +59,6 @@ class Band:
         logs = np.empty((len(self.blend), len(self.examples)))
         similarities(level_set, self.examples, self.cuts, sigma, logs)
         return logs
-
-
-def class_terms(logs: np.ndarray, scene: Scene) -> np.ndarray:
-    """The logarithm of each class's term in equation 4, from `Band.log_kernels`."""
-    sums = np.logaddexp.reduceat(logs, scene.firsts[:-1], axis=1)
-    return (sums - np.log(scene.class_sizes)).sum(axis=0) - math.log(len(scene.class_sizes))
 
 
 @kernel
