@@ -14,7 +14,9 @@ from ..core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count
 from ..core.display import Displayable
 from ..geometry.masks import as_region, bounding_box
 from .alignment import Frame, align, build_frame
+from .cells import Cells, cut_into_cells
 from .labels import as_labels, class_index, classes_of
+from .model import aligned_shapes
 from .patches import Patches, as_patches, patch_weights
 from .poses import ANGLE, POSE, SCALE
 
@@ -158,6 +160,11 @@ class KernelPrior(Displayable):
         return patch_weights(self.patches, self.frame, self.boxes[:, 2:].tolist(), on_masks)
 
     @cached_property
+    def cells(self) -> Cells:
+        """The examples cut up along their outlines, for the posterior sampler."""
+        return cut_into_cells(self.frame, self.patch_weights)
+
+    @cached_property
     def pose_spread(self) -> np.ndarray:
         """(n, 2): the standard deviations of angle and of log scale in each example's class."""
         spread = np.empty((len(self.examples), 2))
@@ -195,7 +202,7 @@ class KernelPrior(Displayable):
 
     def with_kernel_size(self, kernel_size: float | None) -> "KernelPrior":
         """The same prior with another kernel size; None chooses it by leave-one-out."""
-        return self._with(("frame", "patch_weights"), fixed_kernel_size=kernel_size)
+        return self._with(("frame", "patch_weights", "cells"), fixed_kernel_size=kernel_size)
 
     def with_patches(self, patches: ArrayLike | None) -> "KernelPrior":
         """The same prior with other patches; None makes it global."""
@@ -203,18 +210,11 @@ class KernelPrior(Displayable):
 
     def sample(self, n: int = 1, rng: Any = 0, label: Hashable | None = None) -> np.ndarray:
         """Random shapes, from one class or all, as (n, h, w) masks that line up with ``masks``."""
-        from .model import ShapeModel
-
         n, rng = as_count(n, "n", MAX_SAMPLES), np.random.default_rng(rng)
         groups = rng.integers(len(self.classes), size=n)
         if label is not None:
             groups[:] = class_index(self.classes, label)
-        shapes = np.empty((n, *self.frame.shape), bool)
-        for group in np.unique(groups):
-            shapes[groups == group] = ShapeModel(self, group).aligned_shapes(
-                np.count_nonzero(groups == group), rng
-            )
-        return shapes
+        return aligned_shapes(self, groups, rng)
 
     def _with(self, kept: tuple[str, ...], **changes: Any) -> "KernelPrior":
         """A changed copy that shares the cached properties which the change leaves alone."""

@@ -1,0 +1,142 @@
+"""The model that the posterior sampler draws from: its prior over states, and its likelihood."""
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..core.jit import inline
+from .cells import OUTLINE, TICKS
+from .likelihood import (
+    BOX_ANGLE,
+    BOX_COLUMN,
+    BOX_LENGTH,
+    BOX_PRESENT,
+    BOX_ROW,
+    BOX_WIDTH,
+    PICKS,
+    SWELL,
+    Scene,
+)
+from .offsets import offset_chain
+from .poses import ANGLE, COLUMN, ROW, SCALE, SHEAR, STRETCH
+from .render import draw_shapes
+
+if TYPE_CHECKING:
+    from .prior import KernelPrior
+
+# How far each kind of departure from an example moves its outline, in kernel sizes.
+_OFFSET, _SWELL, _STRETCH = 1.0, 0.5, 1.0
+# The occluder: its chance, and how far from the object's centre and how big it is, in radii.
+_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.5, 0.8, 0.5, 0.5
+
+
+class StatePrior(NamedTuple):
+    """The prior over the states of one class.
+
+    The centre is uniform over the image and each patch picks any member. Every other part of
+    a state is an independent Gaussian, or else a uniform angle.
+
+    Attributes
+    ----------
+    members : int array
+        The class's examples.
+    extent : (2, 2) array
+        The lowest and the highest row and column of the centre.
+    mean, spread : (BOX_PRESENT,) arrays
+        The occluder's centre is measured from the object's. An infinite spread means uniform.
+    occluded : float
+        The chance that there is an occluder.
+    patches : int
+    """
+
+    members: np.ndarray
+    extent: np.ndarray
+    mean: np.ndarray
+    spread: np.ndarray
+    occluded: float
+    patches: int
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Independent states."""
+        size = (count, BOX_PRESENT)
+        states = np.empty((count, PICKS + self.patches))
+        states[:, :BOX_PRESENT] = np.where(
+            np.isinf(self.spread),
+            rng.uniform(-np.pi, np.pi, size),
+            self.mean + self.spread * rng.standard_normal(size),
+        )
+        states[:, :2] = rng.uniform(*self.extent, (count, 2))
+        states[:, BOX_ROW : BOX_COLUMN + 1] += states[:, :2]
+        states[:, BOX_PRESENT] = rng.random(count) < self.occluded
+        states[:, PICKS:] = rng.choice(self.members, (count, self.patches))
+        return states
+
+
+@inline
+def log_normal(x: float, spread: float) -> float:
+    """The log density of a centred Gaussian; with an infinite spread, of a uniform angle."""
+    if spread == np.inf:
+        return -math.log(2 * math.pi)
+    return -0.5 * (x / spread) ** 2 - math.log(spread * math.sqrt(2 * math.pi))
+
+
+@inline
+def log_prior(prior: StatePrior, state: np.ndarray) -> tuple[float, float]:
+    """A state's log prior in two terms: that of its pose, and that of the rest."""
+    pose = rest = 0.0
+    for part in (ROW, COLUMN):
+        low, high = prior.extent[0, part], prior.extent[1, part]
+        pose -= math.log(high - low) if low <= state[part] <= high else np.inf
+    for part in range(ANGLE, BOX_PRESENT):
+        mean = state[part - BOX_ROW] if BOX_ROW <= part <= BOX_COLUMN else prior.mean[part]
+        term = log_normal(state[part] - mean, prior.spread[part])
+        pose, rest = (pose + term, rest) if part < SWELL else (pose, rest + term)
+    rest += math.log(prior.occluded if state[BOX_PRESENT] else 1 - prior.occluded)
+    return pose, rest - prior.patches * math.log(len(prior.members))
+
+
+def stretch_spread(prior: "KernelPrior") -> float:
+    """The standard deviation of each of the two stretches in a pose."""
+    return min(_STRETCH * prior.kernel_size / prior.frame.radius, 0.3)
+
+
+def state_prior(prior: "KernelPrior", group: int, size: tuple[int, ...], block: int) -> StatePrior:
+    """The prior of a class, for an image of some size that is read in blocks of pixels."""
+    members, radius = prior.members[group], prior.frame.radius / block
+    mean, spread = np.zeros(BOX_PRESENT), np.full(BOX_PRESENT, np.inf)
+    spread[[ANGLE, SCALE]] = prior.pose_spread[members[0]]
+    if prior.free_rotation:
+        spread[ANGLE] = np.inf
+    spread[[STRETCH, SHEAR]] = stretch_spread(prior)
+    spread[SWELL] = min(_SWELL * prior.kernel_size / prior.frame.pixel, 3)
+    spread[[BOX_ROW, BOX_COLUMN]] = _OCCLUDER_REACH * radius
+    spread[BOX_ANGLE] = np.inf
+    mean[[BOX_LENGTH, BOX_WIDTH]] = math.log(_OCCLUDER_HALF_SIDE * radius)
+    spread[[BOX_LENGTH, BOX_WIDTH]] = _OCCLUDER_VARIETY
+    extent = np.array([(0, 0), np.divide(size, block)]) - 0.5
+    return StatePrior(members, extent, mean, spread, _OCCLUDED, len(prior.patch_weights))
+
+
+def build_scene(
+    prior: "KernelPrior", evidence: np.ndarray, block: float, prior_weight: float = 1.0
+) -> Scene:
+    """The scene for a map of evidence, each pixel of which spans ``block`` of the image's."""
+    chain = offset_chain(_OFFSET * prior.kernel_size / prior.frame.pixel, prior_weight)
+    level_of = np.searchsorted(chain.offsets, (np.arange(-256, 512) - OUTLINE) / TICKS)
+    evidence = np.array(evidence, np.float32, order="C")
+    return Scene(evidence, 2 * block / prior.frame.pixel, *chain, level_of.astype(np.uint8))
+
+
+def aligned_shapes(
+    prior: "KernelPrior", groups: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """A random shape on the prior's frame for each class index, neither turned nor scaled."""
+    frame = prior.frame
+    states = np.empty((len(groups), PICKS + len(prior.patch_weights)))
+    for group in np.unique(groups):
+        count = np.count_nonzero(groups == group)
+        states[groups == group] = state_prior(prior, group, frame.shape, 1).draw(count, rng)
+    states[:, :STRETCH] = (*frame.origin, 0, 0)
+    scene = build_scene(prior, np.zeros(frame.shape), frame.pixel)
+    return draw_shapes(prior.cells, scene, states, frame.shape, 1, rng)[0][:]
