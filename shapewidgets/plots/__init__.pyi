@@ -1,1 +1,12 @@
 from . import palette as palette
+from .charts import class_probabilities as class_probabilities
+from .charts import energies as energies
+from .charts import energy_by_class as energy_by_class
+from .charts import precision_recall as precision_recall
+from .grids import compare as compare
+from .grids import shapes as shapes
+from .portraits import plot as plot
+from .portraits import png as png
+from .results import bounds as bounds
+from .results import gallery as gallery
+from .results import marginal as marginal

@@ -1,0 +1,170 @@
+"""Charts of energies, class probabilities, and precision against recall."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
+
+from ..geometry.overlap import overlap_scores
+from . import palette
+from .figures import TEXT, add_legend, chart
+
+if TYPE_CHECKING:
+    from ..levelset.samples import Samples
+    from ..segmentation import Segmentation
+
+_DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
+_MOST_BARS, _MOST_LINES = 16, 10
+
+
+def energies(result: Segmentation, step: int | None = None, ax: Axes | None = None) -> Axes:
+    """The three weighted energies of a contour and their total, as changes since the start.
+
+    Parameters
+    ----------
+    result : Segmentation
+    step : int, optional
+        A step to mark with a vertical line.
+    ax : matplotlib.axes.Axes, optional
+    """
+    ax = chart(ax, "step", "change in energy")
+    # A contour that has collapsed has no energy to speak of.
+    values = result.energies if result.found else result.energies[:-1]
+    changes = values - values[:1]
+    entries = [
+        (name, ax.plot(change, color=colour, linestyle=dashes, linewidth=1.8)[0])
+        for (name, colour), change, dashes in zip(
+            palette.ENERGIES.items(), changes.T, _DASHES, strict=True
+        )
+    ]
+    (total,) = ax.plot(changes.sum(axis=1), color=palette.INK, linewidth=3.5, alpha=0.35, zorder=1)
+    if step is not None:
+        ax.axvline(step, color=palette.CONTOUR, linewidth=1.2)
+    _count_along(ax, len(result.history))
+    add_legend(ax, [*entries, ("total", total)])
+    return ax
+
+
+def energy_by_class(samples: Samples, ax: Axes | None = None) -> Axes:
+    """The mean energy of each class by iteration, for the ten likeliest classes.
+
+    This is Figure 6 of Erdil et al.
+    """
+    ax = chart(ax, "iteration", "mean energy")
+    traces = samples.energy_by_class
+    entries = []
+    for rank, label in enumerate([c for c in samples.ranking() if c in traces][:_MOST_LINES]):
+        turn, hue = divmod(rank, len(palette.SERIES))
+        style = {"color": palette.SERIES[hue], "linestyle": _DASHES[turn], "zorder": 20 - rank}
+        entries.append((label, ax.plot(traces[label], linewidth=1.2 if rank else 2.2, **style)[0]))
+    _count_along(ax, samples.traces.shape[1])
+    if len(entries) > 1:
+        add_legend(ax, entries, beside=True)
+    return ax
+
+
+def class_probabilities(samples: Samples | Mapping[str, Samples], ax: Axes | None = None) -> Axes:
+    """A bar for the probability of each class, or of the likeliest 16.
+
+    Parameters
+    ----------
+    samples : Samples, or {name: Samples}
+        Several runs with the same classes are drawn side by side.
+    ax : matplotlib.axes.Axes, optional
+    """
+    runs = _named(samples)
+    ax = chart(ax, "class", "probability")
+    tables = [run.class_probabilities for run in runs.values()]
+    labels = list(dict.fromkeys(label for table in tables for label in table))
+    heights = np.array([[table.get(label, 0) for label in labels] for table in tables])
+    shown = np.sort(np.argsort(-heights.max(axis=0), kind="stable")[:_MOST_BARS])
+    width, entries = 0.76 / len(runs), []
+    for number, name in enumerate(runs):
+        places = np.arange(len(shown)) + (number - (len(runs) - 1) / 2) * width
+        bars = ax.bar(places, heights[number, shown], width, color=_series(number))
+        entries.append((name, bars))
+    if len(runs) == 1:
+        shares = [f"{height:.0%}" if height >= 0.02 else "" for height in heights[0, shown]]
+        ax.bar_label(bars, shares, padding=2, **TEXT | {"fontsize": 8})
+    else:
+        add_legend(ax, entries)
+    names = [str(labels[index]) for index in shown]
+    slant = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 40 else {}
+    ax.set_xticks(range(len(shown)), names, **TEXT, **slant)
+    ax.set(ylim=(0, 1.1), yticks=[0, 0.25, 0.5, 0.75, 1])
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def precision_recall(
+    samples: Samples | Mapping[str, Samples],
+    truth: ArrayLike,
+    point_estimate: Segmentation | ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A dot for each sample's precision and recall, over lines of equal F.
+
+    These are Figures 4 and 9 of Erdil et al.
+
+    Parameters
+    ----------
+    samples : Samples, or {name: Samples}
+    truth : mask or outline
+    point_estimate : Segmentation or mask, optional
+        Marked as Kim et al.'s result: what `segment` gives with the same prior.
+    ax : matplotlib.axes.Axes, optional
+    """
+    ax = chart(ax, "recall", "precision", width=3.8)
+    entries: list[tuple[object, Any]] = []
+    for number, (name, run) in enumerate(_named(samples).items()):
+        precision, recall = run.precision_recall(truth)
+        marker = "o^s"[number % 3]
+        dots = ax.scatter(recall, precision, 13, _series(number), marker=marker, alpha=0.5, lw=0)
+        entries.append((name, dots))
+    if point_estimate is not None:
+        mask: Any = getattr(point_estimate, "mask", point_estimate)
+        scores = overlap_scores(mask, truth)
+        star = ax.scatter(
+            scores.recall, scores.precision, 150, palette.ORANGE,
+            marker="*", edgecolors=palette.HALO, lw=0.6,
+        )  # fmt: skip
+        entries.append(("Kim et al.", star))
+    low = float(np.clip(min(ax.dataLim.x0, ax.dataLim.y0) - 0.03, 0, 0.88))
+    _equal_f_lines(ax, low)
+    top = 1 + 0.03 * (1 - low)
+    ax.set(xlim=(low, top), ylim=(low, top))
+    ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    ax.grid(False)
+    add_legend(ax, entries)
+    return ax
+
+
+def _equal_f_lines(ax: Axes, low: float) -> None:
+    for f in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values((1 + 3 * low) / 4, 1):
+        if 2 * low / (1 + low) + 0.05 * (1 - low) < f < 0.999:
+            recall = np.linspace(f / (2 - f), 1, 50)
+            ax.plot(recall, f * recall / (2 * recall - f), color=palette.INK, lw=0.7, alpha=0.4)
+            style = TEXT | {"fontsize": 7.5, "ha": "right", "va": "top"}
+            ax.text(1, f / (2 - f), f"F {f:g}", **style)
+
+
+def _named(samples: Samples | Mapping[str, Samples]) -> Mapping[str, Samples]:
+    runs = samples if isinstance(samples, Mapping) else {"samples": samples}
+    if not runs:
+        raise ValueError("samples is empty; give at least one result of sample.")
+    return runs
+
+
+def _series(number: int) -> str:
+    return palette.SERIES[number % len(palette.SERIES)]
+
+
+def _count_along(ax: Axes, count: int) -> None:
+    ax.set_xlim(0, max(count - 1, 1))
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.locator_params(axis="y", nbins=5)

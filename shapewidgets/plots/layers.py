@@ -1,0 +1,89 @@
+"""The layers of a picture: an image, outlines over it, and filled shapes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike
+
+from ..appearance.images import as_image
+from ..geometry.masks import as_mask, is_outline, outlines_of
+from . import palette
+
+HEAT = LinearSegmentedColormap.from_list("heat", palette.HEAT)
+LOG_RATIO = LinearSegmentedColormap.from_list("log ratio", palette.LOG_RATIO)
+
+_SHOWN_PIXELS = 1024
+
+
+def boundaries(shape: ArrayLike) -> list[np.ndarray]:
+    """Every outline of a mask, or an outline as it is."""
+    if is_outline(shape):
+        return [np.asarray(shape, float)]
+    return outlines_of(as_mask(shape, allow_blank=True))
+
+
+def draw_image(ax: Axes, image: ArrayLike) -> None:
+    """Show an image of any bit depth, with its contrast stretched and NaN pixels tinted."""
+    pixels = as_image(image)
+    height, width = pixels.shape[:2]
+    stride = max(1, max(height, width) // _SHOWN_PIXELS)
+    pixels = pixels[::stride, ::stride]
+    known = np.isfinite(pixels)
+    values = pixels[known] if known.any() else np.zeros(1)
+    low, high = np.percentile(values, [0.5, 99.5])
+    if low == high:
+        low, high = values.min(), values.max()
+    levels = np.clip((np.where(known, pixels, low) - low) / ((high - low) or 1), 0, 1)
+    colours = np.atleast_3d(levels) * np.ones(3)
+    colours[~np.atleast_3d(known).all(axis=2)] = to_rgba(palette.HIDDEN)[:3]
+    draw_map(ax, colours, extent=(-0.5, width - 0.5, height - 0.5, -0.5))
+
+
+def draw_map(ax: Axes, values: np.ndarray, **options: Any) -> None:
+    """Show an array with row 0 at the top, sharp when enlarged, and with no axis marks."""
+    interpolation = "nearest" if max(values.shape) <= 256 else "antialiased"
+    ax.imshow(values, origin="upper", aspect="equal", interpolation=interpolation, **options)
+    ax.set_axis_off()
+
+
+def draw_outlines(
+    ax: Axes, outlines: Sequence[np.ndarray], colour: str, width: float = 1.6, dashed: bool = False
+) -> None:
+    """Draw outlines on a dark halo, so that they show over any image."""
+    halo = withStroke(linewidth=width + 1.3, foreground=palette.HALO, alpha=0.55)
+    dashes = (0, (3, 2)) if dashed else "-"
+    _add(ax, outlines, fill=False, color=colour, lw=width, ls=dashes, path_effects=[halo])
+
+
+def draw_truth(ax: Axes, truth: ArrayLike | None) -> None:
+    """Draw the true boundary, if there is one, as a dashed line."""
+    if truth is not None:
+        draw_outlines(ax, boundaries(truth), palette.TRUTH, 1.1, dashed=True)
+
+
+def draw_shape(
+    ax: Axes, outlines: Sequence[np.ndarray], colour: str, fill: float = 0.16, width: float = 1.3
+) -> None:
+    """Draw outlines on the page, tinted inside to the opacity ``fill``; holes stay clear."""
+    _add(ax, outlines, facecolor=to_rgba(colour, fill), edgecolor=colour, lw=width)
+
+
+def frame(ax: Axes, outlines: Sequence[np.ndarray], extent: float | None = None) -> None:
+    """Centre a square view on some outlines; it is ``extent`` across, or else just holds them."""
+    points = np.concatenate([*outlines] or [np.eye(2)])
+    row, column = (points.min(axis=0) + points.max(axis=0)) / 2
+    half = 0.55 * (extent or np.ptp(points, axis=0).max() or 1)
+    ax.set(xlim=(column - half, column + half), ylim=(row + half, row - half), aspect="equal")
+    ax.set_axis_off()
+
+
+def _add(ax: Axes, outlines: Sequence[np.ndarray], **style: Any) -> None:
+    if len(outlines):
+        rings = [Path(np.vstack([points, points[:1]])[:, ::-1], closed=True) for points in outlines]
+        ax.add_artist(PathPatch(Path.make_compound_path(*rings), joinstyle="round", **style))
