@@ -5,10 +5,15 @@ from .datasets.dataset import Dataset as Dataset
 from .elastic.distance import elastic_distance as elastic_distance
 from .elastic.distance import elastic_geodesic as elastic_geodesic
 from .elastic.prior import ElasticPrior as ElasticPrior
+from .evaluation.batch import segment_all as segment_all
+from .evaluation.crossvalidation import cross_validate as cross_validate
+from .evaluation.model import Model as Model
+from .evaluation.tuning import tune as tune
 from .geometry.overlap import overlap_scores as overlap_scores
 from .geometry.overlap import region_distance as region_distance
 from .io.archive import load as load
 from .io.archive import save as save
+from .io.exports import export as export
 from .io.folders import read_dataset as read_dataset
 from .io.images import read_image as read_image
 from .io.masks import read_mask as read_mask
@@ -20,5 +25,6 @@ from .sampling import sample as sample
 from .segmentation import Segmentation as Segmentation
 from .segmentation import iter_segment as iter_segment
 from .segmentation import segment as segment
+from .widgets.contour_explorer import ContourExplorer as ContourExplorer
 
 __version__: str

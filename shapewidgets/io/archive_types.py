@@ -8,7 +8,10 @@ import importlib
 
 SAVED_TYPES = {
     "Appearance": "appearance.model",
+    "Batch": "evaluation.batch",
+    "CrossValidation": "evaluation.crossvalidation",
     "Dataset": "datasets.dataset",
+    "Densities": "appearance.densities",
     "Diagnostics": "levelset.samples",
     "ElasticPrior": "elastic.prior",
     "Energies": "core.steps",
@@ -19,6 +22,7 @@ SAVED_TYPES = {
     "Samples": "levelset.samples",
     "Segmentation": "segmentation",
     "Step": "core.steps",
+    "Texture": "appearance.texture",
 }
 
 

@@ -5,7 +5,7 @@ ImageJ gives (x, y) with whole numbers at pixel corners, half a pixel from our p
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +60,7 @@ def encode_roi(outlines: Sequence[np.ndarray], name: str) -> bytes:
     return roi.tobytes()
 
 
-def encode_roi_set(regions: dict[str, Sequence[np.ndarray]]) -> bytes:
+def encode_roi_set(regions: Mapping[str, Sequence[np.ndarray]]) -> bytes:
     """A set for ImageJ's ROI Manager, with one named ROI for each region that has an outline."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

@@ -1,0 +1,182 @@
+"""The ``shapewidgets`` command. The engine is imported only once a command needs it."""
+
+import argparse
+import os
+import subprocess
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .io.access import write_bytes
+
+if TYPE_CHECKING:
+    from .datasets.dataset import Dataset
+    from .evaluation.model import Model
+
+SOME_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+_TUTORIALS = "[0-9]-*.ipynb"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit code."""
+    parser = _parser()
+    options, others = parser.parse_known_args(arguments)
+    if others and options.run is not _lab:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    options.others = others
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(str(message))
+            return options.run(options)
+    except (ValueError, OSError) as error:
+        _say(f"shapewidgets: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        _say("Interrupted. Run the same command again to go on.")
+        return INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="shapewidgets",
+        description="Segment images with shape priors.",
+        epilog="Exit codes: 0 done, 1 some images failed, 2 bad input, 130 interrupted.",
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("shapewidgets"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(run: Any, name: str) -> argparse.ArgumentParser:
+        inner = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        inner.set_defaults(run=run)
+        return inner
+
+    lab = command(_lab, "lab")
+    lab.epilog = "Other options, written as --port=8890, go to JupyterLab."
+    lab.add_argument(
+        "folder", nargs="?", type=Path, default="shapewidgets-tutorials", help="(%(default)s)"
+    )
+    lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+
+    fit = command(_fit, "fit")
+    fit.add_argument("images", help="the folder of images")
+    fit.add_argument("masks", nargs="?", help="the folder of masks (among the images)")
+    fit.add_argument("-o", "--out", type=Path, default="model.shapes", help="(%(default)s)")
+
+    segment = command(_segment, "segment")
+    segment.add_argument("images", help="a folder of images, or one image")
+    source = segment.add_mutually_exclusive_group(required=True)
+    source.add_argument("--model", help="a file written by fit")
+    source.add_argument("--masks", help="a folder with masks of some images: fit to these first")
+    segment.add_argument("-o", "--out", default="results", help="a new folder (%(default)s)")
+    segment.add_argument("-j", "--jobs", type=int, default=-1, help="images at once (one a core)")
+
+    for inner in (fit, segment):
+        kinds = ("auto", "affine", "similarity", "kernel", "none")
+        inner.add_argument("--prior", choices=kinds, help="the kind of prior to fit (auto)")
+        inner.add_argument("--tune", action="store_true", help="tune the weights on the examples")
+        inner.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    return parser
+
+
+def _lab(options: argparse.Namespace) -> int:
+    """Copy the tutorials to a folder, keeping any that are there, and open JupyterLab."""
+    tutorials = _find_tutorials()
+    for tutorial in tutorials:
+        target = options.folder / tutorial.name
+        if not os.path.lexists(target):
+            write_bytes(target, tutorial.read_bytes())
+        elif target.read_bytes() != tutorial.read_bytes():
+            _say(f"Kept your own {target}; rename it to get a fresh copy.")
+    print(f"The tutorials are in {options.folder}.", flush=True)
+    if options.copy_only:
+        return 0
+    first = (options.folder / tutorials[0].name).resolve()
+    root = Path.cwd() if first.is_relative_to(Path.cwd()) else first.parent
+    lab = [sys.executable, "-m", "jupyterlab", str(first), f"--ServerApp.root_dir={root}"]
+    if os.name == "posix":  # JupyterLab takes this process's place, and so its signals.
+        os.execv(sys.executable, lab + options.others)
+    return subprocess.call(lab + options.others)
+
+
+def _fit(options: argparse.Namespace) -> int:
+    """Learn a model from the images that have masks."""
+    from .io.archive import save
+
+    if options.out.exists():
+        try:
+            _load_model(options.out)
+        except ValueError:
+            raise ValueError(f"{options.out} exists and is no model; give another --out.") from None
+    model, _ = _learn(options)
+    save(model, options.out)
+    print(f"Saved the model as {options.out}.")
+    return 0
+
+
+def _segment(options: argparse.Namespace) -> int:
+    """Segment a folder, and write masks, outlines and a table. Run it again to resume."""
+    from .evaluation.batch import segment_all
+    from .evaluation.results import TABLE, ResultsFolder
+
+    if options.model and (options.prior or options.tune):
+        raise ValueError("--prior and --tune act on fitting; give them to fit, or with --masks.")
+    folder = ResultsFolder(options.out).path
+    model, examples = (_load_model(options.model), None) if options.model else _learn(options)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Could not segment")
+        batch = segment_all(
+            options.images, model, folder, examples, options.jobs, not options.quiet
+        )
+    for name, problem in batch.failures.items():
+        _say(problem if problem.startswith(name) else f"{name}: {problem}")
+    resumed = f" ({batch.resumed} from an earlier run)" if batch.resumed else ""
+    print(f"{batch.summary}{resumed}. The table is {folder / TABLE}.")
+    return SOME_FAILED if batch.failures else 0
+
+
+def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
+    from tqdm import tqdm
+
+    from .evaluation.model import iter_fit, suspects
+    from .io.folders import read_dataset
+
+    examples = read_dataset(options.images, options.masks)
+    layout = "Fitting: {percentage:3.0f}%|{bar}| {elapsed}"
+    with tqdm(total=100, bar_format=layout, leave=False, disable=options.quiet) as bar:
+        for fitting in iter_fit(examples, options.prior or "auto", options.tune):
+            bar.update(max(int(100 * fitting.progress) - bar.n, 0))
+    print(f"Learnt from {len(examples)} examples. {fitting.summary}")
+    for name in suspects(fitting.model, examples):
+        _say(f"The mask of {name} is unlike the others; check it.")
+    return fitting.model, examples
+
+
+def _load_model(path: str | Path) -> "Model":
+    from .evaluation.model import Model
+    from .io.archive import load
+
+    model = load(path)
+    if not isinstance(model, Model):
+        raise ValueError(f"{path} holds a {type(model).__name__}; give a file written by fit.")
+    return model
+
+
+def _find_tutorials() -> list[Path]:
+    """The notebooks of a checkout, or else those that the wheel installed."""
+    checkout = Path(__file__).parents[1]
+    if (checkout / "pyproject.toml").is_file():
+        found = list(checkout.glob(f"notebooks/{_TUTORIALS}"))
+    else:
+        files = metadata.files("shapewidgets") or []
+        found = [Path(str(file.locate())) for file in files if file.match(_TUTORIALS)]
+    if not found:
+        raise ValueError("this installation has no tutorials; install shapewidgets again.")
+    return sorted(found)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

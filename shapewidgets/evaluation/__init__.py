@@ -1,0 +1,1 @@
+"""Work on many images: models, cross-validation, tuning, batches and measurements."""

@@ -1,0 +1,152 @@
+"""Segmenting a whole folder."""
+
+import contextlib
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..datasets.dataset import Dataset
+from ..geometry.masks import as_mask
+from ..io.access import FilePath, listing
+from .html import html_table
+from .model import Model
+from .outcome import FAILED, Outcome
+from .results import ResultsFolder
+from .running import iter_outcomes, name_sources
+
+_SHOWN_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Batch:
+    """The outcomes of `segment_all`, in the images' order. Index it by position or by name.
+
+    Attributes
+    ----------
+    outcomes : tuple of Outcome
+        Each has ``name``, ``status``, ``mask``, ``contours`` and ``confidence``.
+    resumed : int
+        How many of them an earlier run had already finished.
+    """
+
+    outcomes: tuple[Outcome, ...]
+    resumed: int = 0
+
+    @property
+    def table(self) -> list[dict[str, Any]]:
+        """A row of measurements for each image, as ``pandas.DataFrame`` and `export` take."""
+        return [outcome.row for outcome in self]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """``{name: reason}`` for the images that could not be segmented."""
+        return {outcome.name: outcome.problem for outcome in self if outcome.status == FAILED}
+
+    @property
+    def summary(self) -> str:
+        """How many images had each status."""
+        counts = Counter(outcome.status for outcome in self)
+        parts = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        return f"{len(self)} image{'' if len(self) == 1 else 's'}: {parts or 'none'}"
+
+    def export(self, folder: FilePath) -> None:
+        """Write masks, outlines, ImageJ ROIs and the table to a folder, as ``out`` does."""
+        ResultsFolder(folder).write(self.outcomes, [outcome.name for outcome in self])
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def __iter__(self) -> Iterator[Outcome]:
+        return iter(self.outcomes)
+
+    def __getitem__(self, key: int | str) -> Outcome:
+        return {o.name: o for o in self}[key] if isinstance(key, str) else self.outcomes[key]
+
+    def __repr__(self) -> str:
+        return f"<Batch of {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        least = sorted(self, key=lambda outcome: outcome.confidence)[:_SHOWN_ROWS]
+        rows = [[o.name, o.problem or o.status, f"{o.confidence:.2f}", area_text(o)] for o in least]
+        header = ["Image", "Status", "Confidence", "Area in pixels (90% interval)"]
+        return html_table(f"{self.summary}. Least confident first:", header, rows)
+
+
+def area_text(outcome: Outcome) -> str:
+    """An outcome's area, with its interval if it has one."""
+    if outcome.measurements is None:
+        return ""
+    area, low, high = outcome.measurements[:, 0]
+    return f"{area:,.0f}" + ("" if np.isnan(low) else f" ({low:,.0f} to {high:,.0f})")
+
+
+def drawn_outcomes(examples: Dataset) -> dict[str, Outcome]:
+    """The outcome that each example's own mask gives, by name."""
+    if not isinstance(examples, Dataset) or examples.names is None:
+        raise ValueError("drawn has no names; give a Dataset with names, as read_dataset returns.")
+    labels = [None] * len(examples) if examples.labels is None else examples.labels
+    return {
+        str(name): Outcome.drawn(str(name), as_mask(mask, str(name), allow_blank=True), label)
+        for name, mask, label in zip(examples.names, examples.masks, labels, strict=True)
+    }
+
+
+def segment_all(
+    images: Any,
+    model: Model,
+    out: FilePath | None = None,
+    drawn: Dataset | None = None,
+    n_jobs: int = -1,
+    progress: bool = True,
+) -> Batch:
+    """Apply a model to many images, reading each only when its turn comes.
+
+    An image that fails is named in a warning and in the result, and the rest still finish. The
+    work runs on threads; inside ``joblib.parallel_config(backend="dask")`` it runs on the cluster.
+
+    Parameters
+    ----------
+    images : folder, Dataset, or list or dict of paths or arrays
+    model : Model
+    out : str or path, optional
+        A folder for the masks, outlines and table. With one, an interrupted run resumes, and
+        only images whose content, model or settings have changed are done again.
+    drawn : Dataset, optional
+        Examples, such as those of `read_dataset`. An image that has the name of one keeps its
+        mask, and is only measured.
+    n_jobs : int
+        How many images to work on at once; -1 is one for each core.
+    progress : bool
+        Whether a long run shows a progress bar.
+    """
+    from tqdm import tqdm
+
+    if not isinstance(model, Model):
+        raise ValueError(
+            "model is not a Model; give Model.fit(examples) or Model(prior, appearance)."
+        )
+    sources = name_sources(images)
+    model.apply(np.zeros((32, 32)))  # Bad settings are one error, and not one for each image.
+    folder = None if out is None else ResultsFolder(out)
+    finished, resumed = {} if drawn is None else drawn_outcomes(drawn), 0
+    pending = {name: source for name, source in sources.items() if name not in finished}
+    try:
+        run = iter_outcomes(pending, model, folder.records if folder else None, n_jobs)
+        bar = tqdm(total=len(pending), unit="image", delay=1, leave=False, disable=not progress)
+        with contextlib.closing(run), bar:
+            for outcome, recorded in run:
+                finished[outcome.name] = outcome
+                resumed += recorded
+                bar.update()
+    finally:
+        batch = Batch(tuple(finished[name] for name in sources if name in finished), resumed)
+        if folder is not None and finished:
+            folder.write(batch.outcomes, list(sources))
+    if failures := batch.failures:
+        reasons = listing([f"{name} ({reason})" for name, reason in failures.items()])
+        warnings.warn(f"Could not segment {reasons}", stacklevel=2)
+    return batch

@@ -1,0 +1,77 @@
+"""Results in the formats that other programs open."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..geometry.masks import as_mask, is_outline, outlines_of
+from .access import FilePath, as_path, write_bytes
+from .animation import encode_evolution
+from .points import encode_points
+from .rois import encode_roi, encode_roi_set
+from .tables import encode_table
+
+
+def export(obj: Any, path: FilePath) -> None:
+    """Write a result for another program, in the format that the path's ending names.
+
+    The file appears whole or not at all, and replaces any of the same name.
+
+    Parameters
+    ----------
+    obj : result, mask, outline, float array or list of dicts
+    path : str or path
+        ``.png`` or ``.tif`` takes a mask, as 0 and 255; ``.tif`` also takes a float array such
+        as ``samples.marginal()``. ``.csv`` takes outlines, or a table such as ``batch.table``.
+        ``.roi`` and ``.zip`` are for ImageJ. ``.gif`` animates a result's evolution.
+    """
+    path = as_path(path)
+    suffix = path.suffix.lower()
+    if suffix in (".png", ".tif", ".tiff"):
+        content = encode_picture(np.asarray(getattr(obj, "mask", obj)), suffix)
+    elif suffix == ".csv" and isinstance(obj, list | tuple) and obj and isinstance(obj[0], Mapping):
+        content = encode_table(obj)
+    elif suffix == ".csv":
+        content = encode_points(boundaries_of(obj))
+    elif suffix == ".roi":
+        content = encode_roi(boundaries_of(obj), path.stem)
+    elif suffix == ".zip":
+        content = encode_roi_set({path.stem: boundaries_of(obj)})
+    elif suffix == ".gif":
+        content = encode_evolution(obj)
+    else:
+        raise ValueError(
+            f"{path.name} has no ending that export knows; use .png, .tif, .csv, .roi, .zip or "
+            ".gif, or call save to keep the whole object."
+        )
+    write_bytes(path, content)
+
+
+def encode_picture(array: np.ndarray, suffix: str) -> bytes:
+    """A mask as an 8-bit PNG or TIFF, or a map of floats as a float TIFF."""
+    import imagecodecs
+    import tifffile
+
+    if is_outline(array):
+        raise ValueError("an outline has no image size; export it as .csv or .roi.")
+    pixels = as_mask(array, "what is exported", allow_blank=True) * np.uint8(255)
+    if suffix == ".png":
+        if array.dtype.kind == "f" and not np.isin(array, (0, 1)).all():
+            raise ValueError("a PNG mask would lose these values; export them as .tif.")
+        return bytes(imagecodecs.png_encode(pixels, level=3))
+    content = io.BytesIO()
+    values = array.astype(np.float32) if array.dtype.kind == "f" else pixels
+    tifffile.imwrite(content, values, compression="zlib", photometric="minisblack")
+    return content.getvalue()
+
+
+def boundaries_of(obj: Any) -> list[np.ndarray]:
+    """The outlines of a result, a mask or an outline."""
+    if hasattr(obj, "contours"):
+        return list(obj.contours)
+    shape = getattr(obj, "mask", obj)
+    if is_outline(shape):
+        return [np.asarray(shape, float)]
+    return outlines_of(as_mask(shape, "what is exported", allow_blank=True))
