@@ -96,7 +96,7 @@ def _ripples(slope: float, rng: np.random.Generator) -> np.ndarray:
     return rng.uniform(0.3, 0.9) * slope / wavenumber * np.sin(phase)
 
 
-def _mounds(count: int, largest: float, rng: np.random.Generator) -> np.ndarray:
+def _mounds(count: np.integer, largest: float, rng: np.random.Generator) -> np.ndarray:
     """Heights of rocks or bushes, as half ellipsoids scattered at random."""
     height = np.zeros((SIZE, SIZE))
     for _ in range(count):

@@ -13,7 +13,7 @@ from ..geometry.masks import signed_distance
 from .scene import Scene
 
 _BAND = 3.0  # In cells, outside the examples and the start.
-_FARTHEST = 6.0  # Distances stop here, so that one missing part does not outweigh all the rest.
+_FARTHEST = 4.0  # Distances stop here, so that one missing part does not outweigh all the rest.
 
 
 @dataclass(frozen=True, eq=False)

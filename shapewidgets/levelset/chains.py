@@ -20,7 +20,6 @@ def run_chain(
     push: float,
     data_scale: float,
     shape_scale: float,
-    accept_on_data: bool,
     uniforms: np.ndarray,
     energies: np.ndarray,
 ) -> int:
@@ -40,9 +39,7 @@ def run_chain(
         The step size α times the weight of the shape force, and of the data force.
     data_scale, shape_scale : float
         E_data is minus the first times the sum of ``force`` inside the shape, and E_shape is
-        minus the second times the log of the kernels' sum.
-    accept_on_data : bool
-        Whether E_data takes part in the acceptance ratio.
+        minus the second times the log of the kernels' sum. Steps are accepted on their total.
     uniforms : (steps, patches·γ + 1) array
         All the chain's randomness.
     energies : (steps + 1,) array
@@ -53,7 +50,7 @@ def run_chain(
     logs, proposed_logs = np.empty((patches, len(examples))), np.empty((patches, len(examples)))
     weights, target = np.empty((patches, len(examples))), np.empty(len(force), np.float32)
     draw, last_draw = np.zeros(patches * gamma, np.int64), np.zeros(patches * gamma, np.int64)
-    data = shape = reverse_over_forward = 0.0
+    energy = reverse_over_forward = 0.0
     accepted = 0
     for step in range(len(path)):
         proposal = path[step]
@@ -65,19 +62,19 @@ def run_chain(
             attractor(examples, weights, blend, target)
             _move(path[step - 1], target, force, np.float32(pull), np.float32(push), proposal)
         similarities(proposal, examples, cuts, sigma, proposed_logs)
-        proposed_data, proposed_shape = -data_scale * _sum_inside(force, proposal), 0.0
+        proposed = -data_scale * _sum_inside(force, proposal)
         for patch in range(patches):
-            proposed_shape -= shape_scale * _log_sum(proposed_logs[patch])
-        rise = proposed_shape - shape + (proposed_data - data if accept_on_data else 0.0)
-        if step < 2 or math.log(1 - uniforms[step - 1, -1]) < reverse_over_forward - rise:
+            proposed -= shape_scale * _log_sum(proposed_logs[patch])
+        log_ratio = energy - proposed + reverse_over_forward
+        if step < 2 or math.log(1 - uniforms[step - 1, -1]) < log_ratio:
             logs, proposed_logs = proposed_logs, logs
             draw, last_draw = last_draw, draw
-            data, shape = proposed_data, proposed_shape
+            energy = proposed
             accepted += step > 0
         else:
             for i in range(len(proposal)):
                 proposal[i] = path[step - 1, i]
-        energies[step] = data + shape
+        energies[step] = energy
     return accepted
 
 
@@ -105,8 +102,8 @@ def _move(
     old: np.ndarray,
     target: np.ndarray,
     force: np.ndarray,
-    pull: float,
-    push: float,
+    pull: np.float32,
+    push: np.float32,
     new: np.ndarray,
 ) -> None:
     """φ′ = φ + αf. The data force acts near the outline, through Chan and Vese's smooth delta."""

@@ -35,7 +35,7 @@ def new_flow(shape: tuple[int, ...]) -> np.ndarray:
 @kernel
 def _solve(
     field: np.ndarray,
-    weight: float,
+    weight: np.float32,
     iterations: int,
     flow: np.ndarray,
     ahead: np.ndarray,

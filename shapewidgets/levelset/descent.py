@@ -12,13 +12,13 @@ from .curvature import flatten, new_flow
 from .prior import KernelPrior
 from .scene import Scene, set_scene
 
-_KERNEL_SHARE = 0.7  # Of the prior's kernel size.
+_KERNEL_SHARE = 0.5  # Of the prior's kernel size.
 _REACH = 1.75  # In kernel sizes: the depth in an example at which its force equals the data's.
 # An occluder can hide the object but cannot make more of it, so the prior fills more than it trims.
 _STRONGEST_TRIM = 0.25
 _STRETCH = 0.06
 # In cells, how far a force of 1 moves the outline in a step. Short steps come first.
-_FIRST_STRIDE, _GROWTH, _LONGEST_STRIDE = 0.5, 1.25, 8.0
+_FIRST_STRIDE, _GROWTH, _LONGEST_STRIDE = 1.0, 1.2, 8.0
 _SETTLED = 0.002  # The share of the area that may still change in the last step.
 
 
@@ -48,7 +48,7 @@ def descend(
     length_weight = smooth_weight * scene.length_weight
     largest = max(image_weight, smooth_weight, prior_weight) or 1
 
-    field = signed_distance(scene.start if start is None else _cells(scene, start))
+    field = _first_level_set(scene, start)
     flow, stride, settled = new_flow(field.shape), _FIRST_STRIDE, False
     for count in range(max_steps + 1):
         inside = field < 0
@@ -75,10 +75,17 @@ def descend(
         stride = min(stride * _GROWTH, _LONGEST_STRIDE)
 
 
-def _cells(scene: Scene, mask: np.ndarray) -> np.ndarray:
-    """The cells that a mask covers most, however small it is, if it meets the window."""
-    cover = scene.window.read(mask)
-    return cover > cover.max() / 2 if cover.any() else scene.start
+def _first_level_set(scene: Scene, mask: np.ndarray | None) -> np.ndarray:
+    """The cells that a mask covers most, however small it is; or else the Chan–Vese result.
+
+    A mask that misses the object, such as a click in the middle of a ring, only chooses it.
+    """
+    if mask is not None:
+        cover = scene.window.read(mask)
+        level_set = cover.max() / 2 - cover
+        if not scene.found or scene.start[level_set < 0].any():
+            return level_set
+    return np.where(scene.start, -1, 1) * np.maximum(np.abs(scene.force), 1e-3)
 
 
 class _Density:

@@ -22,9 +22,9 @@ from .stack import MaskStack
 
 STEPS = 20
 
-_KERNEL_SHARE = 0.5  # Of the prior's leave-one-out kernel size.
+_KERNEL_SHARE = 0.4  # Of the prior's leave-one-out kernel size.
 _STEP_SIZE = 0.6
-_REACH = 8.0  # In kernel sizes: how far the data can hold an outline outside an example.
+_REACH = 10.0  # In kernel sizes: how far the data can hold an outline outside an example.
 _DOUBT = 0.15  # The most that background counts against that, since it may be an occluder.
 _SPARE = 8  # Chains for every class, so that an unlikely one has samples to show.
 _ROUND = 2_400_000  # Chains times cells between two results: about a tenth of a second.
@@ -49,7 +49,8 @@ def run_published(
 ) -> Iterator[Samples]:
     """Yield ever more samples, each the end of its own chain from the Chan–Vese result.
 
-    The arguments are those of `sample`, which checks them.
+    The arguments are those of `sample`, which checks them. The samples' energies are the ones
+    that steps are accepted on: E_shape, or with ``accept_on="full"`` E_data + E_shape.
     """
     generator = np.random.default_rng(rng)
     scene = set_scene(evidence.log_ratio, prior)
@@ -128,7 +129,7 @@ class _Sampler:
         self.settings = (
             band.cuts, band.blend, force, sigma,
             step * prior_weight, step * image_weight * reach,
-            float(image_weight * data_scale), float(prior_weight), full,
+            float(image_weight * data_scale) if full else 0.0, float(prior_weight),
         )  # fmt: skip
 
     def run(self, classes: np.ndarray, uniforms: np.ndarray) -> _Chains:

@@ -17,7 +17,7 @@ _PLACED, _FEWEST_A_CLASS, _MOST_A_CLASS = 160, 6, 32
 _MARGIN = 0.6  # Round the placed examples, in radii of gyration.
 _LENGTH, _LENGTH_PER_NOISE = 0.15, 0.65
 # An object is found if this share of an example's area shows, with this log-likelihood ratio.
-_LEAST_SEEN, _LEAST_EVIDENCE = 0.1, 8.0
+_LEAST_SEEN, _LEAST_EVIDENCE = 0.1, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,8 +162,10 @@ def _scaled(evidence: np.ndarray, likely: np.ndarray) -> tuple[np.ndarray, float
     level = on_object.mean() if len(on_object) else 0
     if level <= 0:
         return np.zeros_like(evidence), _LENGTH
-    # Neighbours differ by noise alone, except for the few that straddle an edge.
-    steps = np.abs(np.diff(evidence))[(likely & (evidence != 0))[:, 1:]]
-    noise = float(1.05 * np.median(steps) / level) if len(steps) else 0.0
+    # Neighbours differ by noise alone, except for the few that straddle an edge. Both regions
+    # count, since a saturated one has no noise.
+    steps = np.abs(np.diff(np.clip(evidence / level, -5, 5)))
+    steps = steps[(ndimage.maximum_filter(likely, 9) & (evidence != 0))[:, 1:]]
+    noise = float(np.sqrt(np.pi) / 2 * steps.mean()) if len(steps) else 0.0
     limit = 1 + 2 * noise
     return np.clip(evidence / level, -limit, limit), _LENGTH + _LENGTH_PER_NOISE * noise

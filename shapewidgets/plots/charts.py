@@ -90,11 +90,11 @@ def class_probabilities(samples: Samples | Mapping[str, Samples], ax: Axes | Non
         entries.append((name, bars))
     if len(runs) == 1:
         shares = [f"{height:.0%}" if height >= 0.02 else "" for height in heights[0, shown]]
-        ax.bar_label(bars, shares, padding=2, **TEXT | {"fontsize": 8})
+        ax.bar_label(bars, shares, padding=2, fontsize=8, color=palette.INK)
     else:
         add_legend(ax, entries)
     names = [str(labels[index]) for index in shown]
-    slant = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 40 else {}
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if sum(map(len, names)) > 40 else {}
     ax.set_xticks(range(len(shown)), names, **TEXT, **slant)
     ax.set(ylim=(0, 1.1), yticks=[0, 0.25, 0.5, 0.75, 1])
     ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -145,12 +145,11 @@ def precision_recall(
 
 
 def _equal_f_lines(ax: Axes, low: float) -> None:
-    for f in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values((1 + 3 * low) / 4, 1):
-        if 2 * low / (1 + low) + 0.05 * (1 - low) < f < 0.999:
+    for f in MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(low, 1):
+        if low + 0.08 * (1 - low) < f / (2 - f) < 0.999:
             recall = np.linspace(f / (2 - f), 1, 50)
             ax.plot(recall, f * recall / (2 * recall - f), color=palette.INK, lw=0.7, alpha=0.4)
-            style = TEXT | {"fontsize": 7.5, "ha": "right", "va": "top"}
-            ax.text(1, f / (2 - f), f"F {f:g}", **style)
+            ax.text(1, f / (2 - f), f"F {f:g}", ha="right", va="top", size=7.5, color=palette.INK)
 
 
 def _named(samples: Samples | Mapping[str, Samples]) -> Mapping[str, Samples]:

@@ -34,7 +34,7 @@ def compare(
     results : {title: item}, or a sequence of items
         An item is a `Segmentation`, `Samples`, an image, a Boolean mask or a (K, 2) outline.
     truth : mask or outline, or a sequence with one for each item, optional
-        Drawn dashed. Titles then give d_bin, or for `Samples` the F of their best answer.
+        Drawn dashed. Titles then give F and d_bin; for `Samples`, those of their best answer.
     image : array, optional
         What masks and outlines are drawn over.
     columns : int, optional
@@ -51,8 +51,11 @@ def compare(
         ax, len(items), columns, width=2.3, aspect=aspect, title_lines=lines + (truth is not None)
     )
     for cell, title, item, true, ground in zip(cells, titles, items, truths, grounds, strict=True):
-        score = _draw(cell, item, true, ground)
-        set_title(cell, f"{title}\n{score}".strip())
+        shape = _draw(cell, item, true, ground)
+        if true is not None and shape is not None:
+            f, d_bin = overlap_scores(shape, true).f, region_distance(shape, true)
+            title += f"\nF {f:.2f}   d_bin {d_bin:.2f}"
+        set_title(cell, title.strip())
     return ax
 
 
@@ -93,7 +96,7 @@ def shapes(
 
 
 def dataset(data: Dataset, n: int | None = None, ax: Axes | None = None) -> Axes:
-    """The first few images of a data set, with their masks dashed."""
+    """The first few images of a data set, with their masks outlined."""
     first = data[: n or (6 if data.labels is None else 10)]
     pairs = list(first)
     titles = first.names if first.labels is None else first.labels
@@ -133,22 +136,16 @@ def _ground(item: Any, image: ArrayLike | None) -> Any:
     return item
 
 
-def _draw(ax: Axes, item: Any, truth: ArrayLike | None, ground: Any) -> str:
-    """Draw one item, and return its score as text."""
-    if hasattr(item, "marginal"):
-        bounds(item, truth=truth, ax=ax)
-        return "" if truth is None else f"F {overlap_scores(item.mask, truth).f:.2f}"
-    if hasattr(item, "history"):
-        segmentation(item, truth, ax)
-        item = item.mask
+def _draw(ax: Axes, item: Any, truth: ArrayLike | None, ground: Any) -> Any:
+    """Draw one item, and return the mask or outline that it claims, if any."""
+    if hasattr(item, "image"):
+        (bounds if hasattr(item, "marginal") else segmentation)(item, truth=truth, ax=ax)
+        return item.mask
+    if ground is None:
+        frame(ax, [item])
     else:
-        if ground is None:
-            frame(ax, [item])
-        else:
-            draw_image(ax, ground)
-        draw_truth(ax, truth)
-        if ground is not item:
-            draw_outlines(ax, boundaries(item), palette.CONTOUR)
-    return (
-        f"d_bin {region_distance(item, truth):.2f}" if truth is not None and _is_shape(item) else ""
-    )
+        draw_image(ax, ground)
+    draw_truth(ax, truth)
+    if ground is not item:
+        draw_outlines(ax, boundaries(item), palette.CONTOUR)
+    return item if _is_shape(item) else None

@@ -11,14 +11,16 @@ from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
-from ..appearance.images import as_image
+from ..appearance.images import as_image, hidden_pixels
 from ..geometry.masks import as_mask, is_outline, outlines_of
+from ..io.contrast import stretch
 from . import palette
 
 HEAT = LinearSegmentedColormap.from_list("heat", palette.HEAT)
 LOG_RATIO = LinearSegmentedColormap.from_list("log ratio", palette.LOG_RATIO)
 
 _SHOWN_PIXELS = 1024
+_WHITE = 0.86  # Images are dimmed a little, so that the lines over them are the brightest thing.
 
 
 def boundaries(shape: ArrayLike) -> list[np.ndarray]:
@@ -34,14 +36,8 @@ def draw_image(ax: Axes, image: ArrayLike) -> None:
     height, width = pixels.shape[:2]
     stride = max(1, max(height, width) // _SHOWN_PIXELS)
     pixels = pixels[::stride, ::stride]
-    known = np.isfinite(pixels)
-    values = pixels[known] if known.any() else np.zeros(1)
-    low, high = np.percentile(values, [0.5, 99.5])
-    if low == high:
-        low, high = values.min(), values.max()
-    levels = np.clip((np.where(known, pixels, low) - low) / ((high - low) or 1), 0, 1)
-    colours = np.atleast_3d(levels) * np.ones(3)
-    colours[~np.atleast_3d(known).all(axis=2)] = to_rgba(palette.HIDDEN)[:3]
+    colours = np.atleast_3d(stretch(pixels)) * np.full(3, _WHITE)
+    colours[hidden_pixels(pixels)] = to_rgba(palette.HIDDEN)[:3]
     draw_map(ax, colours, extent=(-0.5, width - 0.5, height - 0.5, -0.5))
 
 
@@ -64,7 +60,7 @@ def draw_outlines(
 def draw_truth(ax: Axes, truth: ArrayLike | None) -> None:
     """Draw the true boundary, if there is one, as a dashed line."""
     if truth is not None:
-        draw_outlines(ax, boundaries(truth), palette.TRUTH, 1.1, dashed=True)
+        draw_outlines(ax, boundaries(truth), palette.TRUTH, 1.3, dashed=True)
 
 
 def draw_shape(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from ..appearance.densities import Densities
 from . import palette
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..levelset.prior import KernelPrior
 
 _MOST_OUTLINES, _MOST_CLASSES, _MODES = 30, 20, 3
+_SIGHT = 32
 
 
 def elastic_prior(prior: ElasticPrior, ax: Axes | None = None) -> Axes:
@@ -59,8 +60,8 @@ def kernel_prior(prior: KernelPrior, ax: Axes | None = None) -> Axes:
 def appearance(model: Appearance, image: ArrayLike | None = None, ax: Axes | None = None) -> Axes:
     """What counts as object (orange) and as background (blue).
 
-    With an ``image`` this is its log-ratio map. Otherwise it is the densities f and g, or the
-    texture model's verdict on even patches of each brightness and roughness.
+    With an ``image`` this is its log-ratio map. Otherwise it is the densities f and g or, for the
+    texture model, the surroundings that make a pixel look most like each.
     """
     if image is not None:
         ax = axes_or_new(ax, 3.2, 3.2)
@@ -70,22 +71,29 @@ def appearance(model: Appearance, image: ArrayLike | None = None, ax: Axes | Non
         return ax
     if isinstance(model.model, Densities):
         return _densities(model.model, ax)
-    ax = chart(ax, "brightness (normalised)", "roughness")
-    levels, spreads = np.linspace(-3, 3, 13), np.linspace(0.1, 1.6, 6)
-    grain = np.random.default_rng(0).standard_normal((32, 32))
-    patches = levels[None, None, :, None] + spreads[:, None, None, None] * grain[:, None]
-    mosaic = patches.reshape(1, 32 * len(spreads), -1).repeat(model.channels, axis=0)
-    scores = model.model.score(mosaic.astype(np.float32)).reshape(patches.shape)
-    verdicts = scores[:, 8:-8, :, 8:-8].mean(axis=(1, 3))
-    limit = np.abs(verdicts).max() or 1
-    ax.pcolormesh(
-        levels, spreads, verdicts, cmap=LOG_RATIO, vmin=-limit, vmax=limit, shading="gouraud"
-    )
-    ax.grid(False)
-    add_legend(
-        ax, [("object", Patch(color=palette.ORANGE)), ("background", Patch(color=palette.BLUE))]
-    )
+    ax, cells = panels(ax, 2, 2, width=2.0)
+    surroundings = _surroundings(model)
+    limit = np.abs(surroundings).max() or 1
+    for cell, name, mean in zip(cells, ("object", "background"), surroundings, strict=True):
+        draw_map(cell, mean, cmap="gray", vmin=-limit, vmax=limit)
+        cell.plot(_SIGHT, _SIGHT, "+", color=palette.CONTOUR, markersize=10, markeredgewidth=1.5)
+        set_title(cell, f"round a pixel of {name}")
     return ax
+
+
+def _surroundings(model: Appearance) -> np.ndarray:
+    """The mean view round the pixels of a cloudy noise image that score highest, and lowest."""
+    noise = np.random.default_rng(0).standard_normal((3, 512, 512))
+    clouds = sum(
+        ndimage.gaussian_filter(layer, scale, mode="wrap") * 2.2 * scale
+        for layer, scale in zip(noise, (0.5, 2.5, 7.0), strict=True)
+    )
+    scores = model.model.score(np.array([clouds] * model.channels, np.float32))
+    low, high = np.quantile(scores, [0.3, 0.95])
+    chosen = np.array([scores >= high, scores <= low])
+    sums = np.fft.irfft2(np.fft.rfft2(clouds) * np.fft.rfft2(chosen).conj())
+    view = np.roll(sums, _SIGHT, axis=(1, 2))[:, : 2 * _SIGHT + 1, : 2 * _SIGHT + 1]
+    return view / chosen.sum(axis=(1, 2), keepdims=True)
 
 
 def _densities(model: Densities, ax: Axes | None) -> Axes:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from . import palette
-from .figures import TEXT, axes_or_new, panels, set_title
+from .figures import axes_or_new, panels, set_title
 from .layers import HEAT, boundaries, draw_image, draw_map, draw_outlines, draw_truth
 
 if TYPE_CHECKING:
@@ -127,5 +127,4 @@ def _fitting(ax: Axes | None, image: np.ndarray, beside: float = 0) -> Axes:
 
 def _note(ax: Axes, text: str) -> None:
     box = {"facecolor": palette.HALO, "edgecolor": "none", "alpha": 0.75, "boxstyle": "round"}
-    style = TEXT | {"color": "white"}
-    ax.text(0.5, 0.06, text, transform=ax.transAxes, ha="center", bbox=box, **style)
+    ax.text(0.5, 0.06, text, transform=ax.transAxes, ha="center", bbox=box, color="white", size=9)
