@@ -18,10 +18,9 @@ from .core.steps import Step
 from .elastic.evolution import evolve
 from .elastic.prior import ElasticPrior
 from .elastic.repair import MARGIN
-from .elastic.start import circle, place_example
-from .elastic.terrain import Terrain, survey
-from .geometry.masks import as_region, bounding_box, is_outline, outline_of, rasterize
-from .geometry.outlines import to_curve
+from .elastic.start import set_up
+from .geometry.masks import bounding_box, rasterize
+from .geometry.starts import as_start
 
 if TYPE_CHECKING:
     from .levelset.prior import KernelPrior
@@ -169,51 +168,14 @@ def iter_segment(
             "KernelPrior.fit, or None."
         )
     evidence = gather_evidence(image, appearance, hidden, prior)
-    point, region = _read_init(init, evidence.log_ratio.shape)
+    start = None if init is None else as_start(init, evidence.log_ratio.shape)
     if prior is None or isinstance(prior, ElasticPrior):
-        prior = prior if prior_weight else None
-        terrain = survey(evidence.log_ratio, region)
-        steps = evolve(terrain, prior, _start(terrain, prior, init, point), *settings)
+        steps = evolve(set_up(evidence, prior if prior_weight else None, start), *settings)
     else:
         from .levelset.descent import descend
 
-        steps = descend(evidence, prior, region, *settings)
+        steps = descend(evidence, prior, None if start is None else start.mask, *settings)
     history: tuple[Step, ...] = ()
     for step in steps:
         history += (step,)
         yield Segmentation(evidence.image, evidence.log_ratio, history)
-
-
-def _read_init(
-    init: ArrayLike | None, size: tuple[int, ...]
-) -> tuple[complex | None, np.ndarray | None]:
-    """The point that ``init`` names, if it is one, and the pixels that it covers."""
-    if init is None:
-        return None, None
-    if np.size(init) != 2:
-        return None, as_region(
-            init, size, "init", allow_blank=np.all(init) and not is_outline(init)
-        )
-    row, column = np.ravel(init).astype(float)
-    if not (-0.5 <= row <= size[0] - 0.5 and -0.5 <= column <= size[1] - 0.5):
-        raise ValueError(
-            f"init ({row:g}, {column:g}) is outside the {size[0]} × {size[1]} image; "
-            "give a (row, column) point inside it."
-        )
-    point = complex(row, column)
-    return point, rasterize([np.c_[(ring := circle(point, 2.5)).real, ring.imag]], size)
-
-
-def _start(
-    terrain: Terrain, prior: ElasticPrior | None, init: ArrayLike | None, point: complex | None
-) -> np.ndarray | None:
-    """The first contour, or None if there is nothing to start on."""
-    if init is not None and point is None:
-        return to_curve(
-            outline_of(init if is_outline(init) else np.pad(np.asarray(init), 1), "init")
-        ) - (0 if is_outline(init) else 1 + 1j)
-    if prior is not None and terrain.blobs:
-        return place_example(terrain, prior, point)
-    if point is not None:
-        return circle(point, max(terrain.thickness / 3, 2))
-    return terrain.blobs[0] if terrain.blobs else None

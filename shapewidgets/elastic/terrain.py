@@ -5,7 +5,6 @@ weights suit any image.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -17,10 +16,11 @@ from .curves import blur
 
 # A blob with less evidence than this, in nats, is taken for noise.
 _LEAST_EVIDENCE = 3.0
-_MOST_BLOBS = 6
+_MOST_BLOBS = 4
 # Pixels that look like background may be an occluder, so they push less than the object pulls.
-_REPULSION = 0.6
+_REPULSION = 0.45
 _SATURATION = 0.7
+_USUAL_EVIDENCE = 150
 _LEAST_BLUR = 0.8
 
 
@@ -31,27 +31,24 @@ class Terrain:
     Attributes
     ----------
     force : (H, W) float32 array
-        Outward, from -0.6 to 1.
+        Outward, from -0.45 to 1.
     blobs : tuple of curves
         The boundaries of the strongest blobs, strongest first; none if there is no object.
+    belief_sums : array
+        The ``running_sums`` of a map that is 0 on typical background and 1 on the object. It
+        shows faint parts of an object that the force would push out.
     area, thickness : float
         Of the strongest blob. Thickness is the radius of a disc, and the width of a strip.
+    doubt : float
+        From 0.25 for a clear image to 1.5 for a murky one: how much the examples should count.
     """
 
     force: np.ndarray
     blobs: tuple[np.ndarray, ...]
+    belief_sums: np.ndarray
     area: float
     thickness: float
-
-    @cached_property
-    def sums(self) -> np.ndarray:
-        """The ``running_sums`` of the force."""
-        return running_sums(self.force)
-
-    @cached_property
-    def gains(self) -> np.ndarray:
-        """The ``running_sums`` of the force's positive part."""
-        return running_sums(self.force.clip(0))
+    doubt: float
 
 
 def survey(log_ratio: np.ndarray, focus: np.ndarray | None = None) -> Terrain:
@@ -77,7 +74,12 @@ def survey(log_ratio: np.ndarray, focus: np.ndarray | None = None) -> Terrain:
         thickness = np.sqrt(area / np.pi)
     bound = np.where(positive, np.float32(1), np.float32(_REPULSION))
     force = bound * np.tanh(smooth / (bound * np.float32(_SATURATION * strength)))
-    return Terrain(force, blobs, float(area), float(thickness))
+    # Belief starts one standard deviation above the usual background.
+    low, usual = np.quantile(np.minimum(smooth[::4, ::4], 0), [0.16, 0.5])
+    floor = np.float32(min(usual + (usual - low), 0))
+    belief = running_sums(((smooth - floor) / np.float32(strength - floor)).clip(0, 1))
+    doubt = np.clip(np.sqrt(_USUAL_EVIDENCE / max(evidence.max(), 1)), 0.25, 1.5)
+    return Terrain(force, blobs, belief, float(area), float(thickness), float(doubt))
 
 
 def _boundary(piece: np.ndarray, box: tuple[slice, ...]) -> np.ndarray:

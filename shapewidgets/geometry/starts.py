@@ -1,0 +1,44 @@
+"""A start that the user gives: a point, an outline or a mask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .masks import as_region, is_outline, largest_component, outlines_of
+from .outlines import as_outline
+
+_POINT_RADIUS = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """A start both as (K, 2) points, with K = 1 for a point, and as the pixels that it covers."""
+
+    points: np.ndarray
+    mask: np.ndarray
+
+    @property
+    def is_point(self) -> bool:
+        """Whether only a place was given, and no shape."""
+        return len(self.points) == 1
+
+
+def as_start(init: ArrayLike, size: tuple[int, ...]) -> Start:
+    """A checked start in an image of this size."""
+    if np.size(init) == 2:
+        row, column = np.ravel(init).astype(float)
+        if not (-0.5 <= row <= size[0] - 0.5 and -0.5 <= column <= size[1] - 0.5):
+            raise ValueError(
+                f"init ({row:g}, {column:g}) is outside the {size[0]} × {size[1]} image; "
+                "give a (row, column) point inside it."
+            )
+        rows, columns = np.ogrid[: size[0], : size[1]]
+        return Start(
+            np.array([[row, column]]), np.hypot(rows - row, columns - column) < _POINT_RADIUS
+        )
+    mask = as_region(init, size, "init", allow_blank=True)
+    if not mask.any():
+        raise ValueError("init covers no pixel of the image; give a start on the object, or None.")
+    outline = init if is_outline(init) else outlines_of(largest_component(mask))[0]
+    return Start(as_outline(outline, "init"), mask)
