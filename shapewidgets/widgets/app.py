@@ -28,6 +28,7 @@ class App(ipywidgets.VBox):
     through `_run`. It says how to reproduce its result in `code`.
     """
 
+    children: tuple[ipywidgets.Widget, ...]
     result = traitlets.Any(read_only=True, help="The outcome, or None while it is being computed.")
 
     def __init__(self, title: str, **traits: Any) -> None:
@@ -101,7 +102,6 @@ class App(ipywidgets.VBox):
                 finish(snapshot)
             if not self._runner.busy and self._header.state == "busy":
                 self._header.report("ready")
-            self._replace_stand_in()
 
         with SCREEN:
             if self.comm is not None:
@@ -134,8 +134,6 @@ class App(ipywidgets.VBox):
         return _title_card(self._header.title) if self.result is None else plots.png(self.result)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        with contextlib.suppress(Exception):  # An error is on show in the header.
-            self._runner.wait(0)
         picture = base64.b64encode(self._picture()).decode()
         return super()._repr_mimebundle_(**options) | {"image/png": picture}
 
@@ -143,12 +141,13 @@ class App(ipywidgets.VBox):
         if self.comm is None:
             display({"text/plain": f"{self!r}, closed"}, raw=True)
             return
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception):  # An error is on show in the header.
             self._runner.wait(_DISPLAY_WAIT)
         bundle = self._repr_mimebundle_()
         self._stand_in = display(bundle, raw=True, display_id=self._runner.busy or None)
 
-    def _replace_stand_in(self) -> None:
+    @traitlets.observe("result")
+    def _replace_stand_in(self, _: Any) -> None:
         """Give the notebook the first result's picture. This redraws the widget, so only once."""
         if self._stand_in is not None and self.result is not None:
             handle, self._stand_in = self._stand_in, None

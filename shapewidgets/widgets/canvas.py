@@ -30,6 +30,8 @@ class Canvas(anywidget.AnyWidget):
         A number of columns, or a CSS ``grid-template-columns``. By default, one row.
     row_height : int, optional
         In screen pixels; the grid then scrolls. By default, the rows share the height.
+    player : bool
+        Whether to offer play, pause, step and scrub, for the films that it shows.
     label : str
         What a screen reader calls the canvas.
     """
@@ -41,6 +43,7 @@ class Canvas(anywidget.AnyWidget):
     brush_size = Float(14.0, help="The brush's radius, in screen pixels.").tag(sync=True)
     columns = traitlets.Any().tag(sync=True)
     row_height = Int(None, allow_none=True).tag(sync=True)
+    player = Bool(False).tag(sync=True)
     label = Unicode("Image").tag(sync=True)
     hint = Unicode(help="Shown while there are no panels.").tag(sync=True)
     selected = traitlets.Any(help="The key of the highlighted panel.")

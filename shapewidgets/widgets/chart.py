@@ -18,6 +18,8 @@ _DPI = 100
 class Chart(ipywidgets.Box):
     """A small figure, drawn when nothing else is going on. Its size is in screen pixels."""
 
+    children: tuple[ipywidgets.Widget, ...]
+
     def __init__(self, width: int, height: int) -> None:
         super().__init__(layout={"width": f"{width}px", "height": f"{height}px"})
         self.add_class("sw-chart")
@@ -71,16 +73,15 @@ class Chart(ipywidgets.Box):
             draw, self._pending = self._pending, None
             if draw is None:
                 return
-            from .figure import new_canvas, shrink_text
+            from .figure import fresh_axes, make_compact, new_canvas
 
             if self._canvas is None:
                 self._canvas = new_canvas(self._inches, _DPI)
                 self._canvas.mpl_connect("draw_event", self._after_draw)
-                self.children = [self._canvas]
-            self._canvas.figure.clear()
-            axes = self._canvas.figure.add_subplot()
+                self.children = (self._canvas,)
+            axes = fresh_axes(self._canvas.figure)
             draw(axes)
-            shrink_text(axes)
+            make_compact(axes)
             self._cursor = axes.axvline(0, color=palette.INK, linewidth=1, animated=True)
             self._cursor.set_visible(False)
             self._canvas.draw()

@@ -3,12 +3,15 @@
 Each control takes its tooltip from its trait's help.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
 import numpy as np
 from traitlets import HasTraits, TraitType, link
+
+from ..core.checks import check_choice
+from .cells import close_family
 
 
 class Checked(TraitType[Any, Any]):
@@ -20,6 +23,16 @@ class Checked(TraitType[Any, Any]):
 
     def validate(self, owner: HasTraits, value: Any) -> Any:
         return self.check(value, str(self.name))
+
+
+def one_of(choices: Sequence[str], help: str) -> Checked:
+    """A trait that is one of some words, and by default the first."""
+
+    def check(value: str, name: str) -> str:
+        check_choice(value, name, choices)
+        return value
+
+    return Checked(choices[0], check, help)
 
 
 def evenly(first: float, last: float, step: float) -> list[float]:
@@ -41,20 +54,20 @@ def slider(
 
     A FloatSlider would round such a value in the browser, and send it back changed.
     """
+    values = list(stops)
     control = ipywidgets.SelectionSlider(
-        options=[(readout(stop), stop) for stop in stops],
-        description=label,
-        tooltip=_help(owner, name),
+        options=_numbered(map(readout, values)), description=label, tooltip=_help(owner, name)
     )
 
     def place(value: Any) -> None:
         index = _nearest(stops, value)
-        values = [*stops[:index], value, *stops[index + 1 :]]
-        if value != control.options[index][1]:
-            control.options = [(readout(stop), stop) for stop in values]
+        wanted = [*stops[:index], value, *stops[index + 1 :]]
+        if wanted != values:
+            values[:] = wanted
+            control.options = _numbered(map(readout, values))
         control.index = index
 
-    return _bind(owner, name, control, place)
+    return _bind(owner, name, control, values, place)
 
 
 def choice(
@@ -63,21 +76,23 @@ def choice(
     """A row of buttons, one of which is down. ``options`` maps their labels to values."""
     values = list(options.values())
     control = ipywidgets.ToggleButtons(
-        options=list(options.items()),
+        options=_numbered(options),
         tooltip=_help(owner, name),
         tooltips=list(tooltips) or [_help(owner, name)] * len(options),
     )
 
     def place(value: Any) -> None:
-        control.index = values.index(value) if value in values else None
+        matches = (place for place, each in enumerate(values) if np.array_equal(each, value))
+        control.index = next(matches, None)
 
-    return _bind(owner, name, control, place)
+    return _bind(owner, name, control, values, place)
 
 
 def toggle(owner: HasTraits, name: str, label: str) -> ipywidgets.ToggleButton:
     """A chip that switches a Boolean trait."""
     control = ipywidgets.ToggleButton(description=label, tooltip=_help(owner, name))
-    link((owner, name), (control, "value"))
+    binding = link((owner, name), (control, "value"))
+    control.observe(lambda _: binding.unlink(), "comm")
     return control.add_class("sw-chip")
 
 
@@ -123,6 +138,13 @@ def sidebar(*children: ipywidgets.Widget) -> ipywidgets.Box:
     return box("sw-sidebar", *children)
 
 
+def refill(container: ipywidgets.Box, *children: ipywidgets.Widget) -> None:
+    """Replace what a box holds, and close what it held."""
+    earlier, container.children = container.children, children
+    for child in earlier:
+        close_family(child)
+
+
 def set_visible(control: ipywidgets.DOMWidget, visible: bool) -> None:
     """Show or hide a control."""
     control.layout.display = None if visible else "none"
@@ -132,14 +154,21 @@ def _help(owner: HasTraits, name: str) -> str:
     return getattr(type(owner), name).help
 
 
+def _numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
+    """Options whose values are their places, since ipywidgets takes None for no selection."""
+    return [(label, place) for place, label in enumerate(labels)]
+
+
 def _nearest(stops: Sequence[Any], value: Any) -> int:
     if value in stops:
         return stops.index(value)
     return int(np.nanargmin(np.abs(np.array(stops, float) - value)))
 
 
-def _bind(owner: HasTraits, name: str, control: Any, place: Callable[[Any], None]) -> Any:
-    """Keep a selection control and a trait in step; ``place`` moves the control to a value."""
+def _bind(
+    owner: HasTraits, name: str, control: Any, values: list[Any], place: Callable[[Any], None]
+) -> Any:
+    """Keep a trait and a selection among values in step; ``place`` moves it to a value."""
     placing = False
 
     def to_control(_: Any = None) -> None:
@@ -153,7 +182,7 @@ def _bind(owner: HasTraits, name: str, control: Any, place: Callable[[Any], None
 
     def to_trait(change: Any) -> None:
         if not placing and change.new is not None:
-            setattr(owner, name, control.options[change.new][1])
+            setattr(owner, name, values[change.new])
 
     def unbind(_: Any) -> None:
         owner.unobserve(to_control, name)

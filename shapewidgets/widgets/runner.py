@@ -72,6 +72,11 @@ class Runner:
         """Whether the latest job has yet to be finished."""
         return self._wanted is not None
 
+    @property
+    def snapshot(self) -> Any:
+        """The newest snapshot of the job in hand, if there is one."""
+        return None if self._wanted is None else self._wanted.snapshot
+
     def submit(
         self,
         steps: Iterator[Any],
@@ -97,6 +102,12 @@ class Runner:
             self._wanted = self._queued = None
             self._mail.clear()
             self._changed.notify_all()
+
+    def fail(self, error: Exception) -> None:
+        """Stop, report an error, and keep it for `wait` to raise."""
+        self.stop()
+        self._error = error
+        self._on_error(error)
 
     def close(self) -> None:
         """Stop, and give the worker a moment to leave."""
@@ -166,7 +177,7 @@ class Runner:
                 for kind, (job, content) in mail.items():
                     self._open(kind, job, content)
             except Exception as error:
-                self._fail(error)
+                self.fail(error)
             return self.busy
 
     def _open(self, kind: str, job: _Job, content: Any) -> None:
@@ -180,8 +191,3 @@ class Runner:
             self.stop()
             if job.finish is not None:
                 job.finish(job.snapshot)
-
-    def _fail(self, error: Exception) -> None:
-        self.stop()
-        self._error = error
-        self._on_error(error)

@@ -11,10 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..appearance.images import as_image
+from ..geometry.masks import bounding_box
+from ..io.contrast import stretch
 from ..plots import palette
 
 Layer: TypeAlias = dict[str, Any]
 Outlines: TypeAlias = Sequence[np.ndarray]
+
+# A title or a caption that keeps its line, so that the picture does not jump when words come.
+BLANK = "\N{NO-BREAK SPACE}"
 
 # Larger rasters are thinned to about this many pixels a side before they are sent.
 _LARGEST_SIDE = 2048
@@ -51,13 +56,7 @@ class Panel:
 def picture(image: ArrayLike, side: int = _LARGEST_SIDE) -> Layer:
     """A grey or colour image, its contrast stretched. Give a small ``side`` for a thumbnail."""
     full = as_image(image)
-    pixels = _thin(full, side)
-    sample = _thin(pixels, 256)
-    known = sample[np.isfinite(sample)]
-    low, high = np.percentile(known, (0.5, 99.5)) if known.size else (0, 1)
-    if low == high and known.size:
-        low, high = known.min(), known.max()
-    return _raster((pixels - low) / ((high - low) or 1), full.shape, ("#000000", "#ffffff"))
+    return _raster(stretch(_thin(full, side)), full.shape, ("#000000", "#ffffff"))
 
 
 def heat(
@@ -72,7 +71,10 @@ def heat(
 
 def wash(mask: np.ndarray, color: str, opacity: float = 0.55, side: int = _LARGEST_SIDE) -> Layer:
     """One colour over a mask, or in proportion to values from 0 to 1."""
-    return heat(mask, (color + "00", color), opacity, side)
+    rows, columns = bounding_box(mask) if mask.any() else (slice(0, 1), slice(0, 1))
+    marked = heat(mask[rows, columns], (color + "00", color), opacity, side)
+    window = [rows.start - 0.5, columns.start - 0.5, *marked["box"][2:]]
+    return marked | {"window": window, "box": [-0.5, -0.5, *mask.shape]}
 
 
 def lines(outlines: Outlines, color: str = palette.CONTOUR, **style: Any) -> Layer:
@@ -89,7 +91,7 @@ def film(
     opacity: float = 1.0,
     halo: bool = True,
 ) -> Layer:
-    """Closed outlines that change from frame to frame. A film gives its canvas a player.
+    """Closed outlines that change from frame to frame.
 
     ``width`` and ``dash`` are in screen pixels, ``fill`` is the opacity of the inside, and a
     ``halo`` keeps the line visible on any image.

@@ -24,6 +24,8 @@ class Cell {
     this.meter.hidden = panel.meter === null;
     this.level.style.width = `${100 * (panel.meter ?? 0)}%`;
     this.frame.hidden = !this.layers.length;
+    this.frame.style.aspectRatio = this.box[3] / this.box[2];
+    this.node.classList.toggle("sw-titled", panel.title !== "");
     this.node.classList.toggle("sw-bare", !this.layers.length);
     this.node.title = this.node.ariaLabel = panel.tooltip;
     this.node.role = panel.key ? "button" : null;

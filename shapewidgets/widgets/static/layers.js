@@ -123,7 +123,8 @@ function drawDots(context, view, { points, color, halo }, radius = 4) {
   strokePath(context, { color, halo, width: 2 });
 }
 
-function drawRaster(context, view, { bitmap, box: [top, left, height, width], opacity = 1 }) {
+function drawRaster(context, view, { bitmap, box, window = box, opacity = 1 }) {
+  const [top, left, height, width] = window;
   context.globalAlpha = opacity;
   context.imageSmoothingEnabled = (view.scale * width) / bitmap.width < 2;
   context.drawImage(bitmap, ...toScreen(view, top, left), width * view.scale, height * view.scale);

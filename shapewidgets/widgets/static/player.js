@@ -7,6 +7,7 @@ class Player {
   position = 0; // In frames, and fractional while playing.
   last = 0;
   playing = false;
+  starting = false; // Playing from the end starts again at the beginning.
   movedAt = 0;
   reportedAt = 0;
 
@@ -18,7 +19,7 @@ class Player {
     iconButton(this.node, "forward", "One step forward", () => this.seek(this.frame + 1));
     this.scrubber = rangeInput(this.node, "Scrub through the steps", (frame) => this.seek(frame));
     this.counter = element("span", "sw-counter", this.node);
-    this.node.hidden = true;
+    this.node.hidden = !model.get("player");
     watch(model, ["_cue"], () => this.go(model.get("_cue").frame, model.get("_cue").playing));
   }
 
@@ -27,7 +28,7 @@ class Player {
   }
 
   go(position, playing) {
-    Object.assign(this, { position, playing, movedAt: performance.now() });
+    Object.assign(this, { position, playing, starting: playing, movedAt: performance.now() });
     if (this.node.dataset.playing !== `${playing}`) setIcon(this.button, playing ? "pause" : "play");
     this.node.dataset.playing = playing;
     this.redraw();
@@ -39,7 +40,7 @@ class Player {
   }
 
   toggle() {
-    this.seek(!this.playing && this.frame === this.last ? 0 : this.frame, !this.playing);
+    this.seek(this.frame, !this.playing);
   }
 
   report() {
@@ -52,6 +53,8 @@ class Player {
   advance(last) {
     const now = performance.now();
     this.last = last;
+    if (this.starting && this.position >= last) this.position = 0;
+    this.starting = false;
     if (this.playing) {
       const seconds = clamp(last / 60, ...FILM_SECONDS);
       this.position += (Math.min(now - this.movedAt, 50) / 1000) * (last / seconds);
@@ -60,8 +63,6 @@ class Player {
       else if (now - this.reportedAt > FRAME_REPORT_MS) this.report();
       this.redraw();
     }
-    // Once shown, the player stays, so that the picture above it does not jump.
-    if (last) this.node.hidden = false;
     this.node.inert = !last;
     Object.assign(this.scrubber, { max: last, value: this.frame });
     this.counter.textContent = `${this.frame} / ${last}`;

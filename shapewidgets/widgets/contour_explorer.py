@@ -1,0 +1,299 @@
+"""`ContourExplorer`: one contour, evolving under the sliders."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import traitlets
+from traitlets import Bool
+
+from .. import plots
+from ..core.checks import as_weight, check_choice
+from ..elastic.distance import elastic_distance
+from ..elastic.prior import ElasticPrior
+from ..geometry.masks import as_region
+from ..geometry.overlap import overlap_scores, region_distance
+from ..plots import palette
+from ..segmentation import Segmentation, iter_segment
+from . import controls, scene
+from .canvas import Canvas
+from .chart import Chart
+from .controls import WEIGHTS, Checked
+from .examples import SHADOWS
+from .explorer import ACTIONS, HIDE, Explorer
+from .scene import BLANK, Panel
+from .script import Script
+from .strokes import PAN, Stroke, Tool
+from .subject import Subject
+
+_START = Tool("start", "freehand", "Start", "Click or draw where to start", palette.START, "point")
+_REVEAL = Tool("reveal", "brush", "Reveal", "Paint to undo hiding", palette.START, "eraser")
+_TOOLTIPS = {
+    "None": "No shape prior",
+    "Similarity": "The learnt shape, moved, turned and scaled",
+    "Affine": "The learnt shape, stretched and sheared as well",
+    "Kernel": "The point estimate of Kim et al.",
+}
+_WEIGHTS = {"image_weight": "λ₁ image", "smooth_weight": "λ₂ smooth", "prior_weight": "λ₃ prior"}
+# A run that takes longer than this many seconds is shown as it goes.
+_SLOW = 0.15
+
+
+def _as_invariance(value: str, name: str) -> str:
+    check_choice(value, name, ("similarity", "affine"))
+    return value
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """The segmentations so far, and their scores, by invariance."""
+
+    subject: Subject
+    results: dict[str | None, Segmentation]
+    scores: dict[str | None, str]
+    seconds: float
+
+
+class ContourExplorer(Explorer):
+    """Watch a contour evolve, and steer it. Its ``result`` is what `segment` returns.
+
+    Every argument, and every control, is a trait that can be set at any time.
+
+    Parameters
+    ----------
+    image : array, list of arrays or Dataset, optional
+        With several there is a slider, ``index``, and a Dataset's masks are the truth. With
+        none, the widget opens on simulated radar shadows.
+    prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight
+        As for `segment`.
+    truth : mask or outline, optional
+        To draw, and to score against.
+    examples : Dataset, optional
+        The training images and masks, for Auto.
+    invariance : {"affine", "similarity", None}
+        The shape space in which the prior is used, or None for no prior. By default, its own.
+    compare : bool
+        Whether to show all of these side by side.
+    show_start, show_truth, show_evidence : bool
+        The overlays.
+    """
+
+    init = traitlets.Any(help="The start: a point, outline or mask.").tag(solve=True, view=True)
+    smooth_weight = Checked(1.0, as_weight, "How short and round it is kept.").tag(solve=True)
+    invariance = Checked(None, _as_invariance, "Which prior is used.").tag(solve=True)
+    compare = Bool(False, help="Show every prior side by side.").tag(solve=True)
+    show_start = Bool(False, help="Show the contour that it started from.").tag(view=True)
+    show_evidence = Bool(
+        False, help="Show the log-ratio map: orange is like the object, blue like background."
+    ).tag(view=True)
+
+    _example = SHADOWS
+    _painted = ("init", "hidden")
+
+    def __init__(
+        self, image: Any = None, prior: Any = None, appearance: Any = None, **traits: Any
+    ) -> None:
+        self._outcome: _Outcome | None = None
+        self._replay = True
+        self._prior_choice = controls.box("sw-stack")
+        traits = {"invariance": _own_invariance(prior)} | traits
+        super().__init__("Contour explorer", image, prior=prior, appearance=appearance, **traits)
+        canvas = Canvas(
+            [_START, HIDE, _REVEAL, PAN], ACTIONS, player=True, label="The image and its contour"
+        )
+        chart = Chart(264, 150)
+        self._offer_priors()
+        sliders = [controls.slider(self, name, label, WEIGHTS) for name, label in _WEIGHTS.items()]
+        self._prior_slider = sliders[-1]
+        overlays = controls.row(
+            controls.toggle(self, "show_start", "Start"),
+            self._truth_chip,
+            controls.toggle(self, "show_evidence", "Log ratio"),
+        )
+        self._arrange(
+            controls.stage(canvas),
+            controls.sidebar(
+                *self._chooser(),
+                self._prior_choice,
+                controls.section("Weights", *sliders, beside=self._auto),
+                controls.section("Overlays", overlays),
+                controls.section("Energies", chart),
+            ),
+        )
+        self.observe(lambda change: chart.mark(change.new), "frame")
+        self._begin_on(canvas, chart)
+
+    @property
+    def code(self) -> str:
+        """Python that reproduces the result, as "Copy as code" gives it."""
+        script = Script(self, self._example)
+        image = self._image_code(script, self.image)
+        prior = "None" if self.invariance is None else script.trait("prior")
+        if isinstance(self.prior, ElasticPrior) and self.invariance != self.prior.invariance:
+            prior += f'.with_invariance("{self.invariance}")' * bool(self.invariance)
+        script.call(
+            "result",
+            "sw.segment",
+            image,
+            prior,
+            appearance=script.trait("appearance"),
+            init=script.array("init", self.init),
+            hidden=script.array("hidden", self.hidden),
+            **{name: repr(getattr(self, name)) for name in _WEIGHTS},
+        )
+        return str(script)
+
+    @traitlets.observe("prior")
+    def _adopt_prior(self, _: Any) -> None:
+        if self._begun:
+            if not self._example.part_that_is(self.prior):
+                self.invariance = _own_invariance(self.prior)
+            self._offer_priors()
+
+    @traitlets.observe("image", "init")
+    def _replay_next(self, change: Any) -> None:
+        self._replay = True
+        if change["name"] == "image":
+            self._outcome = None
+
+    def _priors(self) -> dict[str, str | None]:
+        """The invariances on offer, by title."""
+        if isinstance(self.prior, ElasticPrior) or self._loading:
+            return {"None": None, "Similarity": "similarity", "Affine": "affine"}
+        return {"None": None} if self.prior is None else {"None": None, "Kernel": "similarity"}
+
+    def _offer_priors(self) -> None:
+        priors = self._priors()
+        choice = controls.choice(self, "invariance", priors, [_TOOLTIPS[name] for name in priors])
+        compare = controls.toggle(self, "compare", "Compare")
+        controls.refill(self._prior_choice, controls.section("Shape prior", choice, beside=compare))
+        controls.set_visible(self._prior_choice, len(priors) > 1)
+
+    def _start(self) -> None:
+        self._prior_slider.disabled = self.prior is None or not (self.invariance or self.compare)
+        offered = list(self._priors().values())
+        chosen = self.invariance if self.invariance in offered else self.invariance and offered[-1]
+        settings = {name: getattr(self, name) for name in ("init", *_WEIGHTS)}
+        wanted = offered if self.compare else [chosen]
+        steps = _segment(self._subject, self.prior, wanted, settings, self.truth)
+        self._run_solver(
+            type(self.prior), steps, self._show, lambda outcome: self._finish(outcome, chosen)
+        )
+
+    def _show(self, outcome: _Outcome) -> None:
+        if outcome.subject.image is self.image:
+            self._outcome = outcome
+            with self._canvas.hold_sync():
+                self._redraw()
+                self._canvas.cue(max(len(each.history) for each in outcome.results.values()) - 1)
+
+    def _finish(self, outcome: _Outcome, invariance: str | None) -> None:
+        result = outcome.results[invariance]
+        self._conclude(result, _summary(result, outcome.seconds))
+        self._chart.plot(lambda axes: plots.energies(result, ax=axes))
+        if self._replay:
+            self._replay = False
+            self._canvas.cue(0, playing=True)
+
+    def _draw_outcome(self, picture: scene.Layer) -> None:
+        marks, legend = self._marks()
+        if self.init is not None and np.size(self.init) == 2:
+            marks.append(scene.dots([np.ravel(self.init)]))
+        results = {} if self._outcome is None else self._outcome.results
+        backdrop = [picture]
+        if self.show_evidence and results:
+            backdrop.append(_evidence_map([*results.values()][-1].log_ratio))
+        if self.show_start or (self.init is not None and np.size(self.init) != 2):
+            legend["Start"] = palette.START
+        panels = [self._panel(key, marks, "Start" in legend) for key in results]
+        with self._canvas.hold_sync():
+            self._canvas.set_backdrop(backdrop)
+            self._canvas.show(
+                panels or [Panel(marks, caption=BLANK * (self.truth is not None))],
+                {"Contour": palette.CONTOUR} | legend,
+            )
+
+    def _panel(self, invariance: str | None, marks: list[scene.Layer], start: bool) -> Panel:
+        assert self._outcome is not None
+        frames = [step.contours for step in self._outcome.results[invariance].history]
+        layers = [*marks, *[scene.lines(frames[0], palette.START, width=1)] * start]
+        titles = {value: title for title, value in self._priors().items()} | {None: "No prior"}
+        return Panel(
+            [*layers, scene.film(frames, fill=0.1)],
+            title=titles.get(invariance, "") if len(self._outcome.results) > 1 else "",
+            caption=self._outcome.scores.get(invariance, ""),
+        )
+
+    def _paint(self, stroke: Stroke) -> None:
+        if stroke.tool != "start":
+            return super()._paint(stroke)
+        points = stroke.points.clip(0, np.subtract(np.shape(self.image)[:2], 1)).round(1)
+        if len(points) == 1:
+            self.init = tuple(points[0].tolist())
+        elif (enclosed := stroke.mask(np.shape(self.image))).any():
+            self.init = enclosed  # A hand-drawn line may cross itself, but its inside is sound.
+
+    def _tuning(self) -> dict[str, Any]:
+        return {"prior": _as_used(self.prior, self.invariance)}
+
+
+def _own_invariance(prior: Any) -> str:
+    """A kernel prior is aligned by similarity, and the built-in prior is affine."""
+    return "affine" if prior is None else getattr(prior, "invariance", "similarity")
+
+
+def _as_used(prior: Any, invariance: str | None) -> Any:
+    if invariance is None:
+        return None
+    return prior.with_invariance(invariance) if isinstance(prior, ElasticPrior) else prior
+
+
+def _segment(
+    subject: Subject,
+    prior: Any,
+    invariances: list[str | None],
+    settings: dict[str, Any],
+    truth: Any,
+) -> Iterator[Any]:
+    """The job: segment under each invariance in turn."""
+    results: dict[str | None, Segmentation] = {}
+    began = shown = time.perf_counter()
+    for invariance in invariances:
+        used = _as_used(prior, invariance)
+        for result in iter_segment(subject.evidence(used), used, **settings):
+            results[invariance] = result
+            now = time.perf_counter()
+            if len(invariances) == 1 and now - shown > _SLOW:
+                shown = now
+                yield _Outcome(subject, dict(results), {invariance: BLANK * (truth is not None)}, 0)
+            yield None
+    seconds = time.perf_counter() - began
+    scores = {key: _scores(result, truth) for key, result in results.items()}
+    yield _Outcome(subject, results, scores, seconds)
+
+
+def _scores(result: Segmentation, truth: Any) -> str:
+    if truth is None:
+        return ""
+    true = as_region(truth, result.mask.shape, "truth", allow_blank=True)
+    scores = {"d_bin": region_distance(result.mask, true)}
+    if result.found and true.any() and not true.all():
+        scores["d_geod"] = elastic_distance(result.contours[0], true)
+    scores["F"] = overlap_scores(result.mask, true).f
+    return " · ".join(f"{name} {value:.2f}" for name, value in scores.items())
+
+
+def _summary(result: Segmentation, seconds: float) -> str:
+    if not result.found:
+        return "No object found. Click where it is, or lower λ₂."
+    steps = len(result.history) - 1
+    ending = "Converged" if result.stop_reason == "converged" else "Reached the step limit"
+    took = f"{seconds:.1f} s" if seconds > 1 else f"{1000 * seconds:.0f} ms"
+    return f"{ending} after {steps} step{'s' * (steps != 1)}, in {took}"
+
+
+def _evidence_map(log_ratio: np.ndarray) -> scene.Layer:
+    reach = np.abs(log_ratio).max() or 1
+    return scene.heat(0.5 + log_ratio / (2 * reach), palette.LOG_RATIO, 0.75)

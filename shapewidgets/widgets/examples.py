@@ -1,0 +1,82 @@
+"""The built-in data on which widgets open when they are given none."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from .. import datasets
+from ..appearance.model import Appearance
+from ..datasets.dataset import Dataset
+from ..elastic.prior import ElasticPrior
+from ..levelset.prior import KernelPrior
+from .runner import Progress
+
+
+@dataclass(frozen=True)
+class Example:
+    """A data set, split into examples and cases to try. Each part is made once, when needed."""
+
+    subject: str
+    dataset: Callable[[int], Dataset]
+    training: int
+    cases: int
+    kind: type[ElasticPrior] | type[KernelPrior]
+    features: str
+
+    @cached_property
+    def data(self) -> Dataset:
+        return self.dataset(self.training + self.cases)
+
+    @cached_property
+    def examples(self) -> Dataset:
+        return self.data[: self.training]
+
+    @cached_property
+    def test(self) -> Dataset:
+        return self.data[self.training :]
+
+    @cached_property
+    def prior(self) -> Any:
+        if self.kind is KernelPrior:
+            return KernelPrior.fit(self.examples.masks, self.examples.labels)
+        return ElasticPrior.fit(list(self.examples.masks))
+
+    @cached_property
+    def appearance(self) -> Appearance:
+        return Appearance.fit(list(self.examples.images), list(self.examples.masks), self.features)
+
+    def part_that_is(self, value: object) -> str | None:
+        """The name of the part that is this very object, if there is one."""
+        parts = ("test", "prior", "appearance")
+        return next((part for part in parts if vars(self).get(part, self) is value), None)
+
+    def load(self, *parts: str) -> Iterator[Any]:
+        """A job that makes some parts in turn, and yields those that it has so far by name."""
+        doing = {
+            "test": f"Loading {self.subject}…",
+            "prior": f"Learning shapes from {self.training} examples (the first run compiles)…",
+            "appearance": "Learning what the object looks like…",
+        }
+        made: dict[str, Any] = {}
+        for part in parts:
+            yield Progress(doing[part])
+            made = made | {part: getattr(self, part)}
+            yield made
+
+    def source(self, part: str) -> list[str]:
+        """The lines of code that make a part, under its own name."""
+        labels = ", train.labels" if self.kind is KernelPrior else ""
+        fits = {
+            "prior": f"sw.{self.kind.__name__}.fit(train.masks{labels})",
+            "appearance": f'sw.Appearance.fit(train.images, train.masks, "{self.features}")',
+        }
+        return [
+            f"data = sw.datasets.{self.dataset.__name__}({self.training + self.cases})",
+            f"train, test = data[:{self.training}], data[{self.training}:]",
+            *([f"{part} = {fits[part]}"] if part in fits else []),
+        ]
+
+
+SHADOWS = Example("simulated radar images", datasets.radar, 10, 12, ElasticPrior, "texture")
+DIGITS = Example("MNIST digits", datasets.digits, 200, 30, KernelPrior, "intensity")

@@ -1,0 +1,261 @@
+"""What the two image explorers share: the choice of image, painting, the truth and Auto."""
+
+import collections
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import ipywidgets
+import numpy as np
+import traitlets
+from traitlets import Bool, Int, Unicode, link
+
+from ..appearance.images import as_image, hidden_pixels
+from ..core.checks import as_count, as_weight
+from ..datasets.dataset import Dataset
+from ..geometry.masks import as_region, is_outline, outlines_of
+from ..plots import palette
+from . import controls, scene
+from .canvas import Canvas
+from .chart import Chart
+from .controls import Checked
+from .examples import Example
+from .live import Live
+from .runner import Progress
+from .script import Script
+from .strokes import Stroke, Tool
+from .subject import Subject
+
+HIDE = Tool("hide", "brush", "Hide", "Paint over pixels to ignore them", palette.HIDDEN, "hide")
+ACTIONS = {"undo": "Undo the last stroke (Ctrl+Z)", "clear": "Clear all that was drawn by hand"}
+
+_UNDO_DEPTH = 30
+_loaded_solvers: set[object] = set()
+
+
+class Explorer(Live):
+    """A solver at work on one image. A subclass has `_start`, `_draw_outcome` and `_tuning`."""
+
+    image = traitlets.Any(help="The image on show.").tag(solve=True, view=True)
+    prior = traitlets.Any(help="The shape prior.").tag(solve=True)
+    appearance = traitlets.Any(help="The model of object and background.").tag(solve=True)
+    hidden = traitlets.Any(help="The pixels that say nothing.").tag(solve=True, view=True)
+    truth = traitlets.Any(help="The true mask or outline, if known.").tag(solve=True, view=True)
+    examples = traitlets.Any(help="The training Dataset, on which Auto tries settings.")
+    index = Int(0, help="Which of the images is on show.")
+    image_weight = Checked(1.0, as_weight, "How far the image is trusted.").tag(solve=True)
+    prior_weight = Checked(1.0, as_weight, "How firmly the learnt shape is held.").tag(solve=True)
+    show_truth = Bool(True, help="Show the true boundary, dashed.").tag(view=True)
+    tool = Unicode(help="The tool in hand.")
+    frame = Int(0, help="The step of the animation on show.")
+    playing = Bool(False, help="Whether the animation is playing.")
+
+    _example: ClassVar[Example]
+    # What strokes change, and so what Undo restores.
+    _painted: ClassVar[tuple[str, ...]]
+
+    def __init__(self, title: str, image: Any, **traits: Any) -> None:
+        several = _is_collection(image)
+        self._loading = image is None
+        self._choices: Any = image if several else None
+        self._count = self._example.cases if self._loading else len(image) if several else 1
+        self._chosen: Any = None
+        self._undo: collections.deque[dict[str, Any]] = collections.deque(maxlen=_UNDO_DEPTH)
+        self._subject = Subject(None, None, None)
+        self._backdrop: scene.Layer | None = None
+        self._remark = ""
+        super().__init__(title, image=None if several else image, **traits)
+        self._auto = controls.button("Auto", "Tune on the training examples alone", self.tune)
+        self._truth_chip = controls.toggle(self, "show_truth", "Truth")
+
+    def tune(self) -> None:
+        """Choose settings from the training examples alone, in the background, as Auto does."""
+        if not self._loading:
+            given = {"examples": self.examples, "appearance": self.appearance, "image": self.image}
+            self._run(_tune(**given, **self._tuning()), finish=self._adopt_tuning)
+
+    def close(self) -> None:
+        """Stop work, leave the page and free everything but `result` and the settings."""
+        super().close()
+        self._undo.clear()
+        self._subject, self._backdrop = Subject(None, None, None), None
+
+    def _start(self) -> None:
+        """Start the solver on ``_subject``."""
+        raise NotImplementedError
+
+    def _draw_outcome(self, picture: scene.Layer) -> None:
+        """Put the image and the latest outcome on the canvas."""
+        raise NotImplementedError
+
+    def _tuning(self) -> dict[str, Any]:
+        """The arguments of `iter_tune` that only a subclass knows."""
+        raise NotImplementedError
+
+    def _begin_on(self, canvas: Canvas, chart: Chart) -> None:
+        """Start work, once the subclass has laid itself out round these."""
+        self._canvas, self._chart = canvas, chart
+        self.tool = self.tool or canvas.tool
+        for name in ("tool", "frame", "playing"):
+            link((self, name), (canvas, name))
+        canvas.on_stroke(self._on_stroke)
+        canvas.on_action(self._on_action)
+        if self._choices is not None:
+            self._set(self._choice())
+        self._begin()
+
+    def _solve(self) -> None:
+        self._chart.postpone()
+        self._remark = ""
+        if self._loading:
+            parts = self._example.load("test", "prior", "appearance")
+            self._run(parts, self._show_example, self._adopt_example)
+        else:
+            self._start()
+
+    def _run_solver(self, solver: object, steps: Iterator[Any], *callbacks: Any) -> None:
+        """`_run`, with a word of warning the first time that a solver is used."""
+        self._run(steps if solver in _loaded_solvers else _announced(solver, steps), *callbacks)
+
+    def _draw(self) -> None:
+        controls.set_visible(self._truth_chip, self.truth is not None)
+        if self.image is not None:
+            self._backdrop = self._backdrop or scene.picture(self.image)
+            self._draw_outcome(self._backdrop)
+
+    @traitlets.observe("image", "prior", "appearance", "hidden")
+    def _renew_subject(self, change: Any) -> None:
+        self._subject = Subject(self.image, self.appearance, self.hidden)
+        if change["name"] == "image":
+            self._backdrop = None
+
+    # The choice of image
+
+    def _chooser(self) -> list[ipywidgets.Widget]:
+        """A slider over the images, if there are several."""
+        count = self._count
+        if count < 2:
+            return []
+        return [
+            controls.slider(self, "index", "Image", range(count), lambda i: f"{i + 1} / {count}")
+        ]
+
+    @traitlets.validate("index")
+    def _check_index(self, proposal: Any) -> int:
+        return as_count(proposal.value, "index", self._count - 1, least=0)
+
+    @traitlets.observe("index")
+    def _change_image(self, _: Any) -> None:
+        if self._begun and self._choices is not None:
+            self._undo.clear()
+            try:
+                self._set(self._unpainted() | self._choice())
+            except (ValueError, OSError) as error:  # The image is read only now.
+                self.set_trait("result", None)
+                self._runner.fail(error)
+
+    def _choice(self) -> dict[str, Any]:
+        if isinstance(self._choices, Dataset):
+            self._chosen, truth = self._choices[self.index]
+            return {"image": self._chosen, "truth": truth}
+        self._chosen = self._choices[self.index]
+        return {"image": self._chosen}
+
+    def _show_example(self, parts: dict[str, Any]) -> None:
+        if self._choices is None:
+            self._choices = parts["test"]
+            if self.image is None:
+                self._set(self._choice())
+
+    def _adopt_example(self, parts: dict[str, Any]) -> None:
+        given = {name: parts[name] for name in ("prior", "appearance")}
+        if self.prior is None:
+            given["examples"] = self._example.examples
+        self._loading = False
+        self._set({k: v for k, v in given.items() if getattr(self, k) is None}, self.refresh)
+
+    # Painting
+
+    def _on_stroke(self, stroke: Stroke) -> None:
+        if self.image is not None:
+            with self._showing_errors():
+                if stroke.first:
+                    self._remember()
+                self._paint(stroke)
+
+    def _paint(self, stroke: Stroke) -> None:
+        """Apply a stroke. This deals with the tools "hide" and "reveal"."""
+        size = np.shape(self.image)[:2]
+        hidden = np.zeros(size, bool) if self.hidden is None else self._region("hidden")
+        hidden[stroke.mask(size)] = stroke.tool == "hide"
+        self.hidden = hidden if hidden.any() else None
+
+    def _on_action(self, name: str) -> None:
+        if name == "undo" and self._undo:
+            self._set(self._undo.pop())
+        elif name == "clear":
+            self._remember()
+            self._set(self._unpainted())
+
+    def _remember(self) -> None:
+        self._undo.append({name: getattr(self, name) for name in self._painted})
+
+    def _unpainted(self) -> dict[str, Any]:
+        return dict.fromkeys(self._painted)
+
+    # What both explorers show and say
+
+    def _marks(self) -> tuple[list[scene.Layer], dict[str, str]]:
+        """The layers for the hidden pixels and the truth, and their legend."""
+        layers, legend = [], {}
+        if self.hidden is not None or not np.isfinite(self.image).all():
+            hidden = hidden_pixels(as_image(self.image), self.hidden)
+            layers.append(scene.wash(hidden, palette.HIDDEN, 0.6))
+            legend["Hidden"] = palette.HIDDEN
+        if self.truth is not None and self.show_truth:
+            outlines = self._outlines("truth")
+            layers.append(scene.lines(outlines, palette.TRUTH, width=1.5, dash=(3, 5)))
+            legend["Truth"] = palette.TRUTH
+        return layers, legend
+
+    def _region(self, name: str) -> np.ndarray:
+        return as_region(getattr(self, name), np.shape(self.image)[:2], name, allow_blank=True)
+
+    def _outlines(self, name: str) -> list[np.ndarray]:
+        shape = getattr(self, name)
+        return [np.asarray(shape)] if is_outline(shape) else outlines_of(self._region(name))
+
+    def _conclude(self, result: Any, summary: str) -> None:
+        self._say(" · ".join(filter(None, [self._remark.rstrip("."), summary])))
+        self.set_trait("result", result)
+
+    def _adopt_tuning(self, tuning: Any) -> None:
+        self._set(tuning.settings, self.refresh)
+        self._remark = tuning.summary
+
+    def _image_code(self, script: Script, image: Any) -> str:
+        chosen = self._choices is not None and image is self._chosen
+        if chosen and (name := script.known_name(self._choices)):
+            return f"{name}{'.images' * isinstance(self._choices, Dataset)}[{self.index}]"
+        return script.trait("image", image)
+
+
+def _announced(solver: object, steps: Iterator[Any]) -> Iterator[Any]:
+    yield Progress("Loading the solver (the first run compiles it)…")
+    for step in steps:
+        yield step
+        _loaded_solvers.add(solver)
+
+
+def _tune(**arguments: Any) -> Iterator[Any]:
+    yield Progress("Tuning…", 0.0)
+    from ..evaluation.tuning import iter_tune
+
+    for tuning in iter_tune(**arguments):
+        yield tuning if tuning.progress == 1 else Progress(tuning.summary, tuning.progress)
+
+
+def _is_collection(image: Any) -> bool:
+    """Whether this is several images. A 3-D array is not: it may be colour, or a mistake."""
+    if isinstance(image, Dataset):
+        return len(image) > 0
+    return isinstance(image, Sequence) and len(image) > 0 and np.ndim(image[0]) > 1

@@ -1,0 +1,93 @@
+"""The settings of a kernel prior, for the two widgets that show one."""
+
+from typing import Any
+
+import ipywidgets
+import numpy as np
+import traitlets
+from traitlets import Bool
+
+from ..levelset.patches import as_patches
+from ..levelset.prior import KernelPrior
+from . import controls
+from .controls import Checked
+from .script import Script
+
+_DEFAULT_PATCHES = (2, 2)
+_STOPS = np.geomspace(0.25, 4, 25)
+
+
+def _as_kernel_size(value: float, name: str) -> float:
+    if not (isinstance(value, int | float | np.number) and 0 < value < np.inf):
+        raise ValueError(f"{name} is {value!r}; give a number of pixels above 0, or None.")
+    return float(value)
+
+
+class KernelSettings(traitlets.HasTraits):
+    """A mixin with the traits ``kernel_size`` and ``patches``, and their controls."""
+
+    prior: Any
+    kernel_size = Checked(
+        None, _as_kernel_size, "How far a shape may stray from an example, in pixels."
+    ).tag(solve=True)
+    patches = Checked(
+        None, lambda value, _: as_patches(value), "The patches of a local prior."
+    ).tag(solve=True)
+    local = Bool(False, help="Whether each patch may follow an example of its own.")
+
+    _last_patches: Any = _DEFAULT_PATCHES
+    _kernel_box: ipywidgets.Box | None = None
+
+    def _scope(self) -> ipywidgets.Widget:
+        """The choice of a global or a local prior."""
+        about = ["One example for the whole shape", "An example of its own for each patch"]
+        return controls.choice(self, "local", {"Global": False, "Local": True}, about)
+
+    def _kernel_slider(self) -> ipywidgets.Box:
+        """A slider round the prior's own kernel size, which is the stop "auto" in its middle."""
+        self._kernel_box = self._kernel_box or controls.box("sw-stack")
+        usual = self.prior.kernel_size if isinstance(self.prior, KernelPrior) else 2.0
+        stops: list[Any] = [float(f"{size:.3g}") for size in usual * _STOPS]
+        stops[len(stops) // 2] = None
+        slider = controls.slider(
+            self,
+            "kernel_size",
+            "σ kernel",
+            stops,
+            lambda size: f"{size:.3g} px" if size else "auto",
+        )
+        controls.refill(self._kernel_box, slider)
+        return self._kernel_box
+
+    def _patches_code(self, script: Script) -> str:
+        """What to append to the prior's name, if its patches have been changed."""
+        if with_patches(self.prior, self.patches) is self.prior:
+            return ""
+        is_map = isinstance(self.patches, np.ndarray)
+        return f".with_patches({script.trait('patches') if is_map else self.patches})"
+
+    @traitlets.observe("prior")
+    def _follow_prior(self, change: Any) -> None:
+        if self._kernel_box is not None:
+            self._kernel_slider()
+        own = getattr(self.prior, "patches", None)
+        if own is not None or isinstance(change.old, KernelPrior):
+            self.patches = own
+
+    @traitlets.observe("patches")
+    def _follow_patches(self, _: Any) -> None:
+        if self.patches is not None:
+            self._last_patches = self.patches
+        self.local = self.patches is not None
+
+    @traitlets.observe("local")
+    def _follow_scope(self, _: Any) -> None:
+        if self.local != (self.patches is not None):
+            self.patches = self._last_patches if self.local else None
+
+
+def with_patches(prior: Any, patches: Any) -> Any:
+    """A kernel prior with these patches: the very same one, if it has them already."""
+    if not isinstance(prior, KernelPrior) or np.array_equal(patches, np.asarray(prior.patches)):
+        return prior
+    return prior.with_patches(patches)

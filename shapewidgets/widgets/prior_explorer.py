@@ -1,0 +1,316 @@
+"""`PriorExplorer`: what a prior has learnt."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets
+import traitlets
+from traitlets import Bool, Int
+
+from ..core.checks import as_count
+from ..elastic.prior import ElasticPrior
+from ..levelset.prior import KernelPrior
+from . import controls, prior_views
+from .canvas import Canvas
+from .controls import one_of, set_visible
+from .examples import SHADOWS
+from .kernel_settings import KernelSettings, with_patches
+from .live import Live
+from .prior_views import Sheet
+from .runner import Progress
+from .script import Script
+
+_VIEWS = {"Aligned": "aligned", "Modes": "modes", "Random": "random", "Geodesic": "geodesic"}
+_INVARIANCES = {"Similarity": "similarity", "Affine": "affine"}
+_GRIDS = {"2 × 1": (2, 1), "2 × 2": (2, 2), "3 × 3": (3, 3), "4 × 2": (4, 2)}
+_DEVIATIONS = controls.evenly(-3, 3, 0.1)
+_NOTES = {
+    "aligned": "Pose is taken out of each example, and the mean lies closest to them all. "
+    "Affine takes out stretch and shear too. Click an example to pick it out.",
+    "modes": "Each slider moves the mean along one principal mode, in standard deviations.",
+    "random": "Draws from the prior: the shapes that it expects to meet.",
+    "geodesic": "The least bending and stretching that turns one example into another. "
+    "Click two examples, or use the sliders.",
+    "kernel": "A random shape is an example, disturbed by about σ. Click a class to see it alone.",
+    "patches": "With a local prior each patch follows an example of its own, so parts combine "
+    "in ways that no one example shows.",
+}
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    prior: Any
+    sheets: list[Sheet]
+    strip: Sheet
+
+
+class _Mode(traitlets.HasTraits):
+    amount = traitlets.Float(0, help="Standard deviations along this mode.")
+
+
+class PriorExplorer(Live, KernelSettings):
+    """See what a prior has learnt. Its ``result`` is the prior with the settings on show.
+
+    Every argument, and every control, is a trait that can be set at any time.
+
+    Parameters
+    ----------
+    prior : ElasticPrior or KernelPrior, optional
+        By default, one learnt from ten simulated radar shadows.
+    view : {"aligned", "modes", "random", "geodesic"}
+        What is shown of an elastic prior.
+    invariance : {"affine", "similarity"}
+        The shape space. By default, the prior's own.
+    compare : bool
+        Whether to show both spaces.
+    example : int, optional
+        The example that is picked out among the aligned ones.
+    coefficients : sequence of float
+        Standard deviations along the leading modes.
+    first, last : int
+        The examples at the ends of the geodesic.
+    kernel_size, patches
+        As for `KernelPrior.fit`. By default, the prior's own.
+    label : optional
+        The class of a kernel prior to show. By default, all.
+    rng : int
+        The seed of the random shapes.
+    """
+
+    prior = traitlets.Any(help="The prior on show.").tag(solve=True)
+    view = one_of(tuple(_VIEWS.values()), "What is shown.").tag(solve=True, view=True)
+    invariance = one_of(("affine", "similarity"), "The shape space.").tag(solve=True)
+    compare = Bool(True, help="Show similarity beside affine.").tag(solve=True, view=True)
+    example = Int(None, allow_none=True, help="The example picked out.").tag(solve=True)
+    coefficients: Any = traitlets.List(traitlets.CFloat(), help="Along each mode.").tag(solve=True)
+    first = Int(0, help="The example at which the geodesic starts.").tag(solve=True)
+    last = Int(1, help="The example at which the geodesic ends.").tag(solve=True)
+    label = traitlets.Any(help="The class on show, or None for all.").tag(solve=True)
+    rng = Int(0, min=0, help="The seed of the random shapes.").tag(solve=True)
+
+    def __init__(self, prior: Any = None, **traits: Any) -> None:
+        self._outcome: _Outcome | None = None
+        self._modes: list[_Mode] = []
+        self._pages: dict[str, ipywidgets.Widget] = {}
+        super().__init__("Prior explorer", prior=prior, **traits)
+        self._canvases = [Canvas(label="Shapes") for _ in range(2)]
+        self._strip = Canvas(columns="repeat(auto-fill, minmax(54px, 1fr))", row_height=70)
+        self._strip.on_select(self._select)
+        self._sections = [controls.section("", canvas) for canvas in (*self._canvases, self._strip)]
+        self._sheets = controls.box("sw-sheets", *self._sections[:2])
+        self._sidebar = controls.sidebar()
+        strip = controls.box("sw-strip", self._sections[2])
+        self._arrange(controls.stage(self._sheets, strip), self._sidebar)
+        self.add_class("sw-shapes")
+        self._furnish()
+        self._begin()
+
+    @property
+    def code(self) -> str:
+        """Python that reproduces the result, as "Copy as code" gives it."""
+        script, count = Script(self, SHADOWS), prior_views.RANDOM_SHAPES
+        prior = script.trait("prior")
+        if isinstance(self.prior, KernelPrior):
+            size = "" if self.kernel_size is None else f".with_kernel_size({self.kernel_size})"
+            script.add(f"result = {prior}{self._patches_code(script)}{size}")
+            script.add(f"shapes = result.sample({count}, rng={self.rng}, label={self.label!r})")
+            return str(script)
+        ends = ", ".join(f"result.examples[{end}]" for end in self._ends())
+        steps = prior_views.GEODESIC_STEPS
+        amounts = self.coefficients[: len(self.result.mode_sd)] if self.result else []
+        shown = {
+            "aligned": "shapes, mean = result.aligned, result.mean",
+            "modes": f"shape = result.shape_at({amounts})",
+            "random": f"shapes = result.sample({count}, rng={self.rng})",
+            "geodesic": f'shapes = sw.elastic_geodesic({ends}, {steps}, "{self.invariance}")',
+        }
+        script.add(f'result = {prior}.with_invariance("{self.invariance}")', shown[self.view])
+        return str(script)
+
+    # Controls
+
+    @traitlets.observe("prior")
+    def _adopt_prior(self, change: Any) -> None:
+        if isinstance(self.prior, ElasticPrior) and not SHADOWS.part_that_is(self.prior):
+            self.invariance = self.prior.invariance
+        if self._begun:
+            if change.old is not None:
+                self._set({"label": None, "example": None, "first": 0, "last": 1})
+            self._outcome = None
+            self._furnish()
+
+    def _furnish(self) -> None:
+        """Offer the controls that suit the prior."""
+        self._modes, self._kernel_box = [], None
+        if isinstance(self.prior, KernelPrior):
+            self._pages = {}
+            grids = controls.choice(self, "patches", _GRIDS)
+            kernel = self._kernel_slider(), controls.note(_NOTES["kernel"])
+            sections = [
+                controls.section("Kernel", *kernel, beside=self._shuffle()),
+                controls.section("Patches", self._scope(), grids, controls.note(_NOTES["patches"])),
+            ]
+        else:
+            sections = self._elastic_controls()
+        controls.refill(self._sidebar, *sections)
+        self._set({}, self._redraw)
+
+    def _elastic_controls(self) -> list[ipywidgets.Widget]:
+        examples = range(max(len(getattr(self.prior, "examples", ())), 2))
+        self._mode_sliders = controls.box("sw-stack")
+        reset = controls.button(
+            "Reset", "Go back to the mean", lambda: self._set({"coefficients": []})
+        )
+        ends = [
+            controls.slider(self, "first", "From", examples, str),
+            controls.slider(self, "last", "To", examples, str),
+        ]
+        notes = {view: controls.note(_NOTES[view]) for view in _VIEWS.values()}
+        self._pages = {
+            "aligned": controls.section("Alignment", notes["aligned"]),
+            "modes": controls.section("Modes", self._mode_sliders, notes["modes"], beside=reset),
+            "random": controls.section("Random shapes", notes["random"], beside=self._shuffle()),
+            "geodesic": controls.section("Geodesic", *ends, notes["geodesic"]),
+        }
+        space = controls.choice(self, "invariance", _INVARIANCES)
+        compare = controls.toggle(self, "compare", "Compare")
+        return [
+            controls.choice(self, "view", _VIEWS),
+            controls.section("Shape space", space, beside=compare),
+            *self._pages.values(),
+        ]
+
+    def _shuffle(self) -> ipywidgets.Widget:
+        return controls.button("Shuffle", "Draw others", lambda: self._set({"rng": self.rng + 1}))
+
+    def _offer_modes(self, count: int) -> None:
+        if count != len(self._modes):
+            self._modes = [_Mode() for _ in range(count)]
+            self._move_modes()
+            sliders = []
+            for number, mode in enumerate(self._modes, 1):
+                label = f"Mode {number}"
+                sliders.append(
+                    controls.slider(mode, "amount", label, _DEVIATIONS, "{:+.1f}".format)
+                )
+                mode.observe(self._read_mode, "amount")
+            controls.refill(self._mode_sliders, *sliders)
+
+    @traitlets.observe("coefficients")
+    def _move_modes(self, _: Any = None) -> None:
+        for mode, amount in zip(self._modes, self._amounts(), strict=False):
+            mode.amount = amount
+
+    def _read_mode(self, change: Any) -> None:
+        amounts, index = self._amounts(), self._modes.index(change.owner)
+        if amounts[index] != change.new:
+            self.coefficients = [*amounts[:index], change.new, *amounts[index + 1 :]]
+
+    def _amounts(self) -> list[float]:
+        return [*self.coefficients, *[0.0] * (len(self._modes) - len(self.coefficients))]
+
+    def _select(self, key: Any) -> None:
+        if isinstance(self.prior, KernelPrior):
+            self.label = None if key == (self.label,) else key[0]
+        elif self.view == "geodesic":
+            self._set({"first": self.last, "last": key})
+        else:
+            self._set({"example": None if key == self.example else key, "view": "aligned"})
+
+    # Work
+
+    def _ends(self) -> tuple[int, int]:
+        return (self.first, self.last) if len(getattr(self.prior, "examples", "..")) > 1 else (0, 0)
+
+    def _solve(self) -> None:
+        if self.prior is None:
+            self._run(SHADOWS.load("prior"), finish=self._set)
+            return
+        if isinstance(self.prior, KernelPrior):
+            steps = _kernel_job(self.prior, self.patches, self.kernel_size, self.label, self.rng)
+        else:
+            spaces = list(_INVARIANCES.values()) if self.compare else [self.invariance]
+            steps = _elastic_job(self.prior, self.invariance, spaces, self._elastic_view())
+        if self._outcome is None:
+            steps = _announced(steps)
+        self._run(steps, self._show, self._finish)
+
+    def _elastic_view(self) -> Callable[[ElasticPrior], Sheet]:
+        example, amounts, rng, ends = self.example, self.coefficients, self.rng, self._ends()
+        view = self.view
+
+        def draw(prior: ElasticPrior) -> Sheet:
+            for name, index in zip(("example", "first", "last"), (example, *ends), strict=True):
+                as_count(index or 0, name, len(prior.examples) - 1, least=0)
+            if view == "aligned":
+                return prior_views.aligned(prior, example)
+            if view == "modes":
+                return prior_views.modes(prior, amounts)
+            if view == "random":
+                return prior_views.random_outlines(prior, rng)
+            return prior_views.geodesic(prior, ends)
+
+        return draw
+
+    def _show(self, outcome: _Outcome) -> None:
+        self._outcome = outcome
+        self._redraw()
+
+    def _finish(self, outcome: _Outcome) -> None:
+        prior = outcome.prior
+        if isinstance(prior, ElasticPrior):
+            spaces = _INVARIANCES.values() if self.compare else [prior.invariance]
+            self._offer_modes(max(len(self.prior.with_invariance(s).mode_sd) for s in spaces))
+        self._say(prior_views.summary(prior))
+        self.set_trait("result", prior)
+
+    def _draw(self) -> None:
+        for view, page in self._pages.items():
+            set_visible(page, view == self.view)
+        if self._outcome is None:
+            return
+        sheets = [*self._outcome.sheets, None][:2]
+        for section, sheet in zip(self._sections, [*sheets, self._outcome.strip], strict=True):
+            set_visible(section, sheet is not None)
+            if sheet is not None:
+                heading, canvas = section.children
+                heading.children[0].value = sheet.title
+                with canvas.hold_sync():
+                    canvas.columns = sheet.columns or canvas.columns
+                    canvas.show(sheet.panels, sheet.legend)
+        stacked = self._outcome.sheets[0].columns == prior_views.GEODESIC_STEPS
+        self._sheets.layout.flex_flow = "column" if stacked else "row"
+        chosen = {"aligned": self.example, "geodesic": self.last}.get(self.view)
+        self._strip.selected = (self.label,) if isinstance(self.prior, KernelPrior) else chosen
+
+
+def _announced(steps: Iterator[Any]) -> Iterator[Any]:
+    yield Progress("Drawing the prior (the first run compiles)…")
+    yield from steps
+
+
+def _elastic_job(
+    prior: Any, invariance: str, spaces: list[str], view: Callable[[ElasticPrior], Sheet]
+) -> Iterator[Any]:
+    if not isinstance(prior, ElasticPrior):
+        raise ValueError(
+            f"prior is a {type(prior).__name__}; give the result of ElasticPrior.fit or "
+            "KernelPrior.fit."
+        )
+    sheets = []
+    for space in spaces:
+        sheets.append(view(prior.with_invariance(space)))
+        yield None
+    chosen = prior.with_invariance(invariance)
+    yield _Outcome(chosen, sheets, prior_views.example_strip(chosen))
+
+
+def _kernel_job(
+    prior: KernelPrior, patches: Any, kernel_size: float | None, label: Any, rng: int
+) -> Iterator[Any]:
+    prior = with_patches(prior, patches)
+    if kernel_size is not None:
+        prior = prior.with_kernel_size(kernel_size)
+    sheets = [prior_views.aligned_masks(prior, label), prior_views.random_masks(prior, label, rng)]
+    yield _Outcome(prior, sheets, prior_views.class_strip(prior))

@@ -1,0 +1,336 @@
+"""`SampleExplorer`: every plausible segmentation, by class, with confidence bounds."""
+
+from typing import Any
+
+import numpy as np
+import traitlets
+from traitlets import Bool, Int
+
+from .. import plots
+from ..core.checks import MAX_SAMPLES, as_count
+from ..geometry.masks import outlines_of
+from ..levelset.samples import Samples
+from ..plots import palette
+from ..sampling import METHODS, iter_sample
+from ..segmentation import iter_segment
+from . import controls, sample_views, scene
+from .canvas import Canvas
+from .chart import Chart
+from .controls import WEIGHTS, Checked, one_of, set_visible
+from .examples import DIGITS
+from .explorer import ACTIONS, HIDE, Explorer
+from .kernel_settings import KernelSettings, with_patches
+from .retouch import Retouch
+from .runner import Runner
+from .sample_views import Digest
+from .scene import Layer, Panel
+from .script import Script
+from .strokes import PAN, Stroke, Tool
+from .subject import Subject
+
+_DRAW = Tool("draw", "brush", "Draw", "Paint more of the object", palette.START)
+_ERASE = Tool("erase", "brush", "Erase", "Paint background over it", palette.HALO, "eraser")
+_ACTIONS = ACTIONS | {"blank": "Erase everything, to draw your own"}
+_COUNTS = [50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
+_LEVELS = [0.01, 0.025, *controls.evenly(0.05, 0.45, 0.05)]
+_SETTINGS = ("n_samples", "method", "rng", "kernel_size", "image_weight", "prior_weight")
+_PUBLISHED_SETTINGS = ("gamma", "accept_on")
+
+
+def _as_size(value: int, name: str) -> int:
+    return as_count(value, name, MAX_SAMPLES)
+
+
+def _as_level(value: float, name: str) -> float:
+    if not 0 < value <= 0.5:
+        raise ValueError(f"{name} is {value!r}; give a number above 0, and 0.5 at most.")
+    return float(value)
+
+
+class SampleExplorer(Explorer, KernelSettings):
+    """Sample segmentations, and paint on the image. Its ``result`` is what `sample` returns.
+
+    Every argument, and every control, is a trait that can be set at any time.
+
+    Parameters
+    ----------
+    image : array, list of arrays or Dataset, optional
+        With several there is a slider, ``index``, and a Dataset's masks are the truth. With
+        none, the widget opens on occluded MNIST digits. Drawing replaces it by a painted copy.
+    prior, appearance, hidden, n_samples, method, kernel_size, image_weight, prior_weight
+        As for `sample`, and so are ``gamma``, ``accept_on`` and ``rng``, which is a whole number.
+    patches
+        As for `KernelPrior.fit`. By default, the prior's own.
+    truth : mask or outline, optional
+        To draw, and for precision and recall.
+    examples : Dataset, optional
+        The training images and masks, for Auto.
+    label, rank : optional
+        The class on show, and which of its samples, counting from 0 for the lowest energy.
+    level : float
+        The bounds are drawn where H is ``level`` and ``1 - level``.
+    show_bounds, show_heat, show_occluder, show_truth : bool
+        The overlays.
+    rank_by : {"probability", "energy"}
+        The order of the gallery.
+    chart : {"energy", "precision"}
+    """
+
+    method = one_of(METHODS, "Which sampler is used.").tag(solve=True, view=True)
+    n_samples = Checked(500, _as_size, "How many samples are drawn.").tag(solve=True)
+    gamma = Checked(1, _as_size, "How many examples pull at each step.").tag(solve=True)
+    accept_on = one_of(("shape", "full"), "The energy that a step must lower.").tag(solve=True)
+    rng = Int(0, min=0, help="The seed.").tag(solve=True)
+    label = traitlets.Any(help="The class on show, or None for all.").tag(view=True)
+    rank = Int(None, min=0, allow_none=True, help="The sample on show.").tag(view=True)
+    level = Checked(0.1, _as_level, "The levels of H at the two bounds.").tag(view=True)
+    show_bounds = Bool(True, help="Show the marginal confidence bounds.").tag(view=True)
+    show_heat = Bool(False, help="Show H: how many samples hold each pixel.").tag(view=True)
+    show_occluder = Bool(False, help="Show where something may hide the object.").tag(view=True)
+    show_truth = Bool(False, help="Show the true boundary, dashed.").tag(view=True)
+    rank_by = one_of(("probability", "energy"), "The order of the classes.")
+    chart = one_of(("energy", "precision"), "Which chart is on show.")
+
+    _retouch = traitlets.Any()
+    _example = DIGITS
+    _painted = ("image", "truth", "hidden", "_retouch")
+
+    def __init__(
+        self, image: Any = None, prior: Any = None, appearance: Any = None, **traits: Any
+    ) -> None:
+        self._digest: Digest | None = None
+        self._digest_source: Any = None
+        self._own_truth: Any = None
+        super().__init__("Sample explorer", image, prior=prior, appearance=appearance, **traits)
+        self._aside = Runner(lambda _: None, self._fail)
+        canvas = Canvas(
+            [_ERASE, _DRAW, HIDE, PAN], _ACTIONS, player=True, label="The image and its samples"
+        )
+        self._gallery = (
+            Canvas(
+                columns=sample_views.GALLERY_COLUMNS,
+                row_height=38,
+                label="Classes and their samples",
+            )
+            .add_class("sw-ranking")
+            .add_class("sw-shapes")
+        )
+        self._gallery.on_select(self._select)
+        chart = Chart(244, 154)
+        self._lay_out(canvas, chart)
+        self._begin_on(canvas, chart)
+
+    @property
+    def code(self) -> str:
+        """Python that reproduces the result, as "Copy as code" gives it."""
+        script = Script(self, self._example)
+        image = self._image_code(script, self._original())
+        if self._original() is not self.image:
+            image = self._retouch.code(script, image)
+        script.call(
+            "samples",
+            "sw.sample",
+            image,
+            script.trait("prior") + self._patches_code(script),
+            appearance=script.trait("appearance"),
+            hidden=script.array("hidden", self.hidden),
+            **{name: repr(value) for name, value in self._settings().items()},
+        )
+        return str(script)
+
+    def stop(self) -> None:
+        """Stop sampling. The samples on show become the result, if they are for these settings."""
+        if self._runner.busy:
+            digest = self._runner.snapshot
+            super().stop()
+            if isinstance(digest, Digest):
+                self._show(digest, self._original())
+                self._remark = "Stopped early"
+                self._finish(digest)
+
+    def close(self) -> None:
+        """Stop work, leave the page and free everything but `result` and the settings."""
+        if self.comm is not None:
+            self._aside.close()
+        super().close()
+        self._digest = None
+
+    def _lay_out(self, canvas: Canvas, chart: Chart) -> None:
+        methods = {"Posterior": "posterior", "Published": "published"}
+        about = ["Draws from the stated model", "The paper's heuristic: its bounds are too narrow"]
+        accepts = {"Accept on shape": "shape", "On full energy": "full"}
+        charts = {"Energy by class": "energy", "Precision, recall": "precision"}
+        self._published_controls = controls.box(
+            "sw-stack",
+            controls.slider(self, "gamma", "γ shapes", range(1, 11), str),
+            controls.choice(self, "accept_on", accepts),
+        )
+        self._occluder_chip = controls.toggle(self, "show_occluder", "Occluder")
+        self._chart_choice = controls.choice(self, "chart", charts)
+        overlays = controls.row(
+            controls.toggle(self, "show_bounds", "Bounds"),
+            controls.toggle(self, "show_heat", "Heat map"),
+            self._occluder_chip,
+            self._truth_chip,
+        )
+        levels = controls.slider(self, "level", "Levels", _LEVELS, lambda p: f"{p:g}, {1 - p:g}")
+        order = controls.choice(self, "rank_by", {"Probability": "probability", "Energy": "energy"})
+        self._arrange(
+            controls.stage(canvas, overlays, levels.add_class("sw-wide-readout")),
+            controls.sidebar(controls.section("Classes", self._gallery, beside=order)),
+            controls.sidebar(
+                *self._chooser(),
+                controls.section(
+                    "Sampler",
+                    controls.row(controls.choice(self, "method", methods, about), self._scope()),
+                    self._kernel_slider(),
+                    controls.slider(self, "image_weight", "Data weight", WEIGHTS),
+                    controls.slider(self, "prior_weight", "Prior weight", WEIGHTS),
+                    controls.slider(self, "n_samples", "Samples", _COUNTS, "{:,}".format),
+                    self._published_controls,
+                    beside=self._auto,
+                ),
+                controls.box("sw-stack", self._chart_choice, chart),
+            ),
+        )
+        self.add_class("sw-three-columns")
+
+    # Sampling
+
+    def _settings(self) -> dict[str, Any]:
+        names = _SETTINGS + _PUBLISHED_SETTINGS * (self.method == "published")
+        return {name: getattr(self, name) for name in names}
+
+    def _start(self) -> None:
+        self._aside.stop()
+        stages = _sample(self._subject, self.prior, self.patches, self._settings())
+        steps, source = sample_views.digests(stages, self.rank_by), self._original()
+        self._run_solver(self.method, steps, lambda got: self._show(got, source), self._finish)
+
+    def _show(self, digest: Digest, source: Any) -> None:
+        self._digest, self._digest_source = digest, source
+        few = len(digest.samples.classes) <= sample_views.FEW_CLASSES
+        (self._gallery.add_class if few else self._gallery.remove_class)("sw-roomy")
+        self._gallery.hint = "Nothing here looks like an object. Draw one, or undo."
+        self._gallery.show(digest.gallery)
+        with self._canvas.hold_sync():
+            self._redraw()
+            self._rest()
+        drawn = len(digest.samples)
+        self._header.report("busy", f"Sampling… {drawn:,} so far", drawn / self.n_samples)
+
+    def _finish(self, digest: Digest) -> None:
+        self._conclude(digest.samples, sample_views.summary(digest.samples))
+        self._plot()
+
+    def _tuning(self) -> dict[str, Any]:
+        return {"prior": with_patches(self.prior, self.patches), "sampling": True}
+
+    # Showing
+
+    def _draw(self) -> None:
+        set_visible(self._published_controls, self.method == "published")
+        set_visible(self._occluder_chip, self.method == "posterior")
+        set_visible(self._chart_choice, self.truth is not None)
+        self._gallery.selected = (self.label, self.rank)
+        super()._draw()
+
+    def _draw_outcome(self, picture: Layer) -> None:
+        layers, legend = self._marks()
+        if self._digest is not None and self._digest_source is self._original():
+            samples = self._digest.samples
+            label = self.label if self.label in samples.classes else None
+            if self.show_heat:
+                layers.insert(0, scene.heat(samples.marginal(label), opacity=0.85))
+            if self.show_occluder and samples.occluders is not None:
+                layers.append(scene.wash(samples.occlusion(label), palette.OCCLUDER, 0.8))
+                legend["Occluder"] = palette.OCCLUDER
+            if self.show_bounds and samples.found:
+                bounds, levels = sample_views.bounds(samples, label, self.level)
+                layers, legend = layers + bounds, levels | legend
+            frames = [*self._digest.chain, self._chosen_sample(samples)]
+            layers.append(scene.film(frames, palette.START, fill=0.3))
+        with self._canvas.hold_sync():
+            self._canvas.set_backdrop([picture])
+            self._canvas.show([Panel(layers)], legend)
+
+    def _chosen_sample(self, samples: Samples) -> list[np.ndarray]:
+        if self.rank is None or self.label not in (None, *samples.classes):
+            return []
+        chosen = samples.indices(self.label)[self.rank :]
+        return outlines_of(samples.shapes[chosen[0]]) if len(chosen) else []
+
+    def _select(self, key: tuple[Any, int | None]) -> None:
+        """Show what was clicked in the gallery, or everything if it was on show already."""
+        label, rank = (None, None) if key == (self.label, self.rank) else key
+        self._set({"label": label, "rank": rank})
+
+    @traitlets.observe("rank", "label")
+    def _rest(self, _: Any = None) -> None:
+        """Leave the chain's film for its last frame, which holds the chosen sample."""
+        if self._digest is not None:
+            self._canvas.cue(len(self._digest.chain))
+
+    @traitlets.observe("rank_by")
+    def _reorder(self, _: Any) -> None:
+        if self._begun and self._runner.busy:
+            self.refresh()
+        elif self._digest is not None:
+            self._gallery.show(sample_views.gallery(self._digest.samples, self.rank_by))
+
+    @traitlets.observe("chart")
+    def _plot(self, _: Any = None) -> None:
+        samples, truth = self.result, self.truth
+        if samples is None:
+            return
+        self._aside.stop()
+        if self.chart == "energy" or truth is None:
+            return self._chart.plot(lambda axes: plots.energy_by_class(samples, axes))
+        prior = with_patches(self.prior, self.patches)
+        if self.kernel_size is not None:
+            prior = prior.with_kernel_size(self.kernel_size)
+        self._aside.submit(
+            iter_segment(self._subject.evidence(self.prior), prior),
+            finish=lambda estimate: self._chart.plot(
+                lambda axes: plots.precision_recall(samples, truth, estimate, axes)
+            ),
+        )
+
+    # Painting
+
+    def _original(self) -> Any:
+        """The image as it was before any drawing or erasing."""
+        retouched = self._retouch is not None and self._retouch.image is self.image
+        return self._retouch.original if retouched else self.image
+
+    def _paint(self, stroke: Stroke) -> None:
+        if stroke.tool == "hide":
+            return super()._paint(stroke)
+        self._repaint(stroke.mask(np.shape(self.image)), draw=stroke.tool == "draw")
+
+    def _repaint(self, stroke: np.ndarray, draw: bool) -> None:
+        retouch = self._retouch
+        if self._original() is self.image:
+            shown = self._digest.samples.mask if self._digest_source is self.image else None  # type: ignore[union-attr]
+            retouch = Retouch.of(self.image, shown if self.truth is None else self._region("truth"))
+            self._own_truth = self.truth
+        retouch = retouch.painted(stroke, draw)
+        # Erasing a part leaves the truth true. Drawing does not.
+        truth = None if draw or stroke.all() else self.truth
+        self._set({"_retouch": retouch, "image": retouch.image, "truth": truth})
+
+    def _on_action(self, name: str) -> None:
+        if name != "blank":
+            return super()._on_action(name)
+        with self._showing_errors(), self._as_one_change():
+            self._remember()
+            self._repaint(np.ones(np.shape(self.image)[:2], bool), draw=False)
+            self._set({"hidden": None, "tool": "draw"})
+
+    def _unpainted(self) -> dict[str, Any]:
+        truth = self.truth if self._original() is self.image else self._own_truth
+        return {"image": self._original(), "truth": truth, "hidden": None, "_retouch": None}
+
+
+def _sample(subject: Subject, prior: Any, patches: Any, settings: dict[str, Any]) -> Any:
+    yield from iter_sample(subject.evidence(prior), with_patches(prior, patches), **settings)
