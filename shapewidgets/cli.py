@@ -141,7 +141,7 @@ def _segment(options: argparse.Namespace) -> int:
 def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
     from tqdm import tqdm
 
-    from .evaluation.model import iter_fit, suspects
+    from .evaluation.model import iter_fit, suspects, with_objects
     from .io.folders import read_dataset
 
     examples = read_dataset(options.images, options.masks)
@@ -149,8 +149,10 @@ def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
     with tqdm(total=100, bar_format=layout, leave=False, disable=options.quiet) as bar:
         for fitting in iter_fit(examples, options.prior or "auto", options.tune):
             bar.update(max(int(100 * fitting.progress) - bar.n, 0))
-    print(f"Learnt from {len(examples)} examples. {fitting.summary}")
-    for name in suspects(fitting.model, examples):
+    used = with_objects(examples)
+    empty = f" ({len(examples) - len(used)} empty masks left out)" * (len(used) < len(examples))
+    print(f"Learnt from {len(used)} examples{empty}. {fitting.summary}")
+    for name in suspects(fitting.model, used):
         _say(f"The mask of {name} is unlike the others; check it.")
     return fitting.model, examples
 

@@ -71,7 +71,7 @@ class Model:
         Parameters
         ----------
         examples : Dataset
-            Three or more are needed for intervals and for tuning.
+            Three or more are needed for intervals and for tuning. Empty masks are passed over.
         prior : {"auto", "affine", "similarity", "kernel", "none"}
             "auto" is "kernel" for several classes or for shapes with holes or in pieces, and
             otherwise "affine".
@@ -88,8 +88,7 @@ class Model:
     def apply(self, image: ArrayLike | Evidence) -> Segmentation | Samples:
         """Segment or sample one image."""
         if isinstance(self.prior, KernelPrior):
-            settings: dict[str, Any] = {"n_samples": _N_SAMPLES} | self.settings
-            return sample(image, self.prior, appearance=self.appearance, **settings)
+            return sample(image, self.prior, appearance=self.appearance, **self.settings)
         return segment(image, self.prior, self.appearance, **self.settings)
 
     def __repr__(self) -> str:
@@ -110,8 +109,7 @@ class Fitting:
 def iter_fit(examples: Dataset, prior: str = "auto", tune: bool = False) -> Iterator[Fitting]:
     """`Model.fit` in short steps. The last holds its result."""
     check_choice(prior, "prior", PRIORS)
-    if not isinstance(examples, Dataset) or not len(examples):
-        raise ValueError("there are no examples; give a Dataset, as read_dataset returns.")
+    examples = with_objects(examples)
     shapes = _fit_prior(examples, prior)
     yield Fitting(Model(shapes), 0.1, "Learning the appearance…")
     model = Model(shapes, Appearance.fit(list(examples.images), list(examples.masks)))
@@ -120,9 +118,10 @@ def iter_fit(examples: Dataset, prior: str = "auto", tune: bool = False) -> Iter
     for fold in held_out_cases(examples, shapes, model.appearance):
         cases += fold
         yield Fitting(model, 0.2 + 0.02 * len(cases), "Holding out examples…")
-    settings, tuned = {}, ""
+    settings: dict[str, Any] = {"n_samples": _N_SAMPLES} if model.sampling else {}
+    tuned = ""
     for tuning in search(cases, shapes, model.sampling) if tune else ():
-        settings, tuned = tuning.settings, tuning.summary
+        settings, tuned = settings | tuning.settings, tuning.summary
         yield Fitting(model, 0.3 + 0.6 * tuning.progress, tuned)
     found = parallel_map(lambda case: Model(case.prior, None, settings).apply(case.evidence), cases)
     pairs = [(result.mask, case.truth) for result, case in zip(found, cases, strict=True)]
@@ -131,8 +130,18 @@ def iter_fit(examples: Dataset, prior: str = "auto", tune: bool = False) -> Iter
     table = np.reshape(errors, (-1, len(MEASUREMENTS)))
     summary = "Three examples or more are needed to estimate the error."
     if cases:
-        summary = f"Held-out examples overlap their outlines by {1 - distances.mean():.0%}. {tuned}"
+        summary = f"Mean overlap on held-out examples: {1 - distances.mean():.0%}. {tuned}"
     yield Fitting(Model(shapes, model.appearance, settings, table, distances), 1, summary.strip())
+
+
+def with_objects(examples: Dataset) -> Dataset:
+    """The examples that a model learns from: those whose masks are not empty."""
+    if not isinstance(examples, Dataset):
+        raise ValueError("examples is not a Dataset; give one, as read_dataset returns.")
+    shown = np.flatnonzero([np.any(mask) for mask in examples.masks])
+    if not len(shown):
+        raise ValueError("no example has an object in its mask; outline a few.")
+    return examples[shown]
 
 
 def suspects(model: Model, examples: Dataset) -> list[str]:

@@ -3,10 +3,14 @@
 import numpy as np
 
 
-def stretch(pixels: np.ndarray) -> np.ndarray:
-    """Levels from 0 to 1, with the darkest and brightest 0.5% clipped. Unknown pixels are 0."""
-    stride = max(max(pixels.shape[:2]) // 256, 1)
-    sample = pixels[::stride, ::stride]
+def stretch(pixels: np.ndarray, reference: np.ndarray | None = None) -> np.ndarray:
+    """Levels from 0 to 1, with the darkest and brightest 0.5% clipped. Unknown pixels are 0.
+
+    The two ends are those of ``reference``, if one is given.
+    """
+    reference = pixels if reference is None else reference
+    stride = max(max(reference.shape[:2]) // 256, 1)
+    sample = reference[::stride, ::stride]
     known = sample[np.isfinite(sample)]
     low, high = np.percentile(known, (0.5, 99.5)) if known.size else (0, 1)
     if low == high:

@@ -74,14 +74,15 @@ def read_examples(images_dir: FilePath, masks_dir: FilePath | None) -> tuple[Dat
     if len(pairing.masks) > MAX_EXAMPLES:
         raise ValueError(f"{masks_dir} is past the limit of {MAX_EXAMPLES:,} masks; use fewer.")
     labels = read_labels(masks_dir / LABELS_FILE, list(pairing.masks))
-    if labels and (missing := [path.name for path in pairing.masks if path not in labels]):
-        raise ValueError(f"{LABELS_FILE} gives no label for {listing(missing)}; add a line each.")
     images = [read_image(path) for path in pairing.masks]
     masks = [
         read_region(path, image.shape)
         for path, image in zip(pairing.masks.values(), images, strict=True)
     ]
-    classes = [labels[path] for path in pairing.masks] if labels else None
+    shown = [path for path, mask in zip(pairing.masks, masks, strict=True) if mask.any()]
+    if labels and (missing := [path.name for path in shown if path not in labels]):
+        raise ValueError(f"{LABELS_FILE} gives no label for {listing(missing)}; add a line each.")
+    classes = [labels.get(path) for path in pairing.masks] if labels else None
     return Dataset(images, masks, classes, [path.name for path in pairing.masks]), pairing
 
 

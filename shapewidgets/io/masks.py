@@ -44,7 +44,7 @@ def read_mask(
     if mask.any():
         box = bounding_box(mask, 1)
         level = _threshold(contrast[box], contrast.size, path.name)
-        mask[box] = _without_specks(contrast[box] > level)
+        mask[box] = without_specks(contrast[box] > level)
     return mask
 
 
@@ -84,7 +84,7 @@ def _threshold(contrast: np.ndarray, pixels: int, name: str) -> float:
     return (faintest if faintest < 0.6 * usual else usual) / 2
 
 
-def _without_specks(mask: np.ndarray) -> np.ndarray:
+def without_specks(mask: np.ndarray) -> np.ndarray:
     """Drop pieces of a few pixels that are also tiny beside the largest."""
     pieces, count = ndimage.label(mask, TOUCHING)
     if count < 2:

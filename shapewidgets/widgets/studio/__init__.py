@@ -1,0 +1,1 @@
+"""The Studio: outline a few images, segment the folder, review and export."""

@@ -1,0 +1,94 @@
+"""The Studio's background work, as jobs for the runner."""
+
+import contextlib
+import io
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ...datasets.dataset import Dataset
+from ...evaluation.batch import Batch
+from ...evaluation.model import Model, iter_fit, suspects, with_objects
+from ...evaluation.outcome import Outcome
+from ...evaluation.results import ResultsFolder
+from ...evaluation.running import iter_outcomes
+from ...io.archive import save
+from ...io.encoding import fingerprint
+from ...levelset.prior import KernelPrior
+from ..app import App
+from ..runner import Progress
+from .project import Project
+
+MODEL_FILE = "model.shapes"
+
+_FITTING = 0.3
+
+
+@dataclass(frozen=True)
+class Run:
+    """A fitted model, what it was fitted to, and its outcomes so far."""
+
+    model: Model
+    examples: Dataset
+    recipe: str
+    summary: str
+    suspects: list[str]
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+
+
+def segment_folder(
+    project: Project, prior: str, tune: bool, earlier: Run | None
+) -> Iterator[Progress | Run]:
+    """Fit a model, unless an earlier run's still serves, and apply it to every image."""
+    yield Progress("Reading the examples…", 0)
+    examples = project.examples()
+    recipe = fingerprint((examples, prior, tune))
+    if earlier is not None and earlier.recipe == recipe:
+        run = replace(earlier, outcomes={})
+    else:
+        yield Progress("Learning the shapes… The first time ever, this compiles for a while.", 0)
+        for fitting in iter_fit(examples, prior, tune):
+            yield Progress(fitting.summary, _FITTING * fitting.progress)
+        used = with_objects(examples)
+        run = Run(fitting.model, used, recipe, fitting.summary, suspects(fitting.model, used))
+    save(run.model, project.workspace / MODEL_FILE)
+    yield run
+    total = len(project.sources)
+    outcomes = iter_outcomes(project.sources, run.model, project.workspace / ".records")
+    with contextlib.closing(outcomes):
+        for done, (outcome, _) in enumerate(outcomes, 1):
+            run = replace(run, outcomes=run.outcomes | {outcome.name: outcome})
+            yield run
+            yield Progress(f"Segmented {done} of {total}", _FITTING + (1 - _FITTING) * done / total)
+
+
+def prepare_explorer(
+    project: Project, name: str, run: Run, sampling: bool
+) -> Iterator[Progress | Callable[[], App]]:
+    """Gather what an explorer needs. The snapshot builds it, which a worker must not do."""
+    from ..contour_explorer import ContourExplorer
+    from ..sample_explorer import SampleExplorer
+
+    yield Progress(f"Opening {name}…")
+    model, examples = run.model, run.examples
+    prior, settings = model.prior, model.settings if sampling == model.sampling else {}
+    if sampling and not model.sampling:
+        prior = KernelPrior.fit(examples.masks, examples.labels)
+    explorer = SampleExplorer if sampling else ContourExplorer
+    image = project.image(name)
+    yield lambda: explorer(image, prior, appearance=model.appearance, examples=examples, **settings)
+
+
+def export_results(
+    batch: Batch, names: list[str], folder: Path, pack: bool
+) -> Iterator[Progress | bytes]:
+    """Write a batch to a folder. The snapshot is that folder as a ZIP file, if one is wanted."""
+    yield Progress("Writing the results…")
+    ResultsFolder(folder).write(batch.outcomes, names)
+    if pack:
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]):
+                archive.write(path, path.relative_to(folder))
+        yield content.getvalue()

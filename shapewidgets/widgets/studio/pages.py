@@ -1,0 +1,189 @@
+"""The Studio's pages: their controls, and how they are laid out."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import ipywidgets
+
+from ...evaluation.outcome import FOUND
+from ...io.access import listing
+from .. import controls, scene
+from ..canvas import Canvas
+from ..controls import box, note, row, section, sidebar, stage
+from .gallery import Gallery
+from .session import Session
+
+if TYPE_CHECKING:
+    from .studio import Studio
+
+_HOW_TO = (
+    "Click round the object, and on the first corner to finish. "
+    "Ctrl and the wheel zoom; Shift and a drag pan."
+)
+_PRIORS = {
+    "Auto": ("auto", "Kernel for several classes or for shapes with holes, and otherwise affine"),
+    "Affine": ("affine", "One closed outline, however it is stretched or sheared"),
+    "Similarity": ("similarity", "One closed outline, moved, turned and scaled only"),
+    "Kernel": ("kernel", "Several classes, holes and pieces; gives a probability for each pixel"),
+    "None": ("none", "No shape prior: the image and smoothness alone"),
+}
+
+
+def field(
+    studio: "Studio", name: str, placeholder: str, enter: Callable[[str], None] | None = None
+) -> ipywidgets.Combobox:
+    """A text box with suggestions, which sets a trait on Enter or on leaving it."""
+    control = ipywidgets.Combobox(
+        placeholder=placeholder, tooltip=getattr(type(studio), name).help, continuous_update=False
+    )
+    ipywidgets.dlink((studio, name), (control, "value"))
+    enter = enter or functools.partial(setattr, studio, name)
+    control.observe(lambda change: enter(change.new), "value")
+    return control
+
+
+def top_bar(studio: "Studio") -> ipywidgets.Box:
+    """The choice of page, the folder, and Upload."""
+    folder = field(
+        studio, "folder", "Choose a folder of images, or type its path…", studio._pick_folder
+    )
+    folder.options = studio._nearby
+    pages = controls.choice(studio, "page", {"Outline": "outline", "Review": "review"})
+    return box("sw-bar", pages, folder, studio._transfer)
+
+
+class OutlinePage:
+    """The folder's images, the editor, and the choices for fitting."""
+
+    def __init__(self, studio: "Studio") -> None:
+        action = studio._action
+        self.strip = Gallery(2, 4, lambda name: studio._session.image_card(name), label="Images")
+        self.strip.canvas.on_select(studio._guarded(studio._choose))
+        masks = field(studio, "masks", "Load masks from a folder…")
+        masks.options = studio._nearby
+        self._label = field(studio, "label", "Class (optional)")
+        self._name, self._count = note().add_class("sw-strong"), note()
+        tips = [tip for _, tip in _PRIORS.values()]
+        priors = {label: value for label, (value, _) in _PRIORS.items()}
+        self._start = action("", "Learn from the examples, and segment", studio.segment, True)
+        self.box = box(
+            "sw-page",
+            self.strip.add_class("sw-strip"),
+            stage(studio._editor.canvas),
+            sidebar(
+                section(
+                    "Image",
+                    self._name,
+                    self._label,
+                    row(
+                        action("Previous", "The image before", lambda: studio._step(-1)),
+                        action("Next", "The image after", lambda: studio._step(1)),
+                    ),
+                ),
+                section("Examples", self._count, masks),
+                section(
+                    "Shape prior",
+                    controls.choice(studio, "prior", priors, tips),
+                    beside=controls.toggle(studio, "tune", "Tune"),
+                ),
+                box("sw-foot", note(_HOW_TO), row(self._start)),
+            ),
+        )
+
+    def draw(self, session: Session, name: str) -> None:
+        """Show a session, at one of its images."""
+        count, total = len(session.outlined), len(session.project.names)
+        self.strip.show(session.project, session.project.names, name)
+        self._name.value = name
+        self._label.options = sorted(set(session.labels.values()))
+        advice = "Every stroke is saved."
+        if count < 5:
+            advice = "Outline five to ten, as varied as you can find. " + advice
+        self._count.value = f"{count} of {total} outlined. {advice}"
+        self._start.description = f"Segment all {total}"
+
+
+class ReviewPage:
+    """The results, least trustworthy first, and what can be done with one or with all."""
+
+    def __init__(self, studio: "Studio") -> None:
+        action = studio._action
+        self.gallery = Gallery(
+            5,
+            3,
+            lambda name: studio._session.result_card(name),
+            label="Results, least trustworthy first",
+            hint="Outline a few images, then press Segment all.",
+        )
+        self.gallery.canvas.on_select(studio._guarded(studio._choose))
+        self._preview = Canvas(label="The chosen result")
+        self._shown: tuple[Session, str] | None = None
+        self._details, self._summary = note(), note()
+        self._accept = action("Accept", "Make this result an example", studio.accept)
+        self._refit = action("Refit", "Learn again, and segment again", studio.segment)
+        verdicts = row(
+            self._accept,
+            action("Correct", "Mend or redraw this outline", studio._correct),
+            action("No object", "Record that this image has no object", studio.reject),
+        )
+        explorers = row(
+            action("Contour explorer", "Try other weights or another start", studio.explore),
+            action("Sample explorer", "See every plausible answer", lambda: studio.explore(True)),
+        )
+        self.box = box(
+            "sw-page",
+            self.gallery,
+            sidebar(
+                self._preview,
+                box("sw-stack", self._details, verdicts, explorers),
+                section("Model", self._summary, beside=self._refit),
+                row(
+                    action("Export", "Write the table, masks and outlines", studio.export, True),
+                    action(
+                        "Download",
+                        "Export, and save it all as a ZIP file",
+                        lambda: studio.export(download=True),
+                    ),
+                ),
+            ),
+        )
+
+    def draw(self, session: Session, name: str) -> None:
+        """Show a session, with one of its results chosen."""
+        self.gallery.show(session.project, session.ranked(), name)
+        if self._shown != (session, name):
+            self._shown = session, name
+            try:
+                self._preview.set_backdrop([scene.picture(session.project.image(name), 512)])
+            except (ValueError, OSError):  # The details give the reason.
+                self._preview.set_backdrop([])
+        card, outcome = session.result_card(name), session.outcome(name)
+        self._preview.show([scene.Panel([scene.lines(card.outlines, card.color)], title=name)])
+        self._details.value = session.details(name)
+        self._accept.disabled = outcome is None or outcome.status != FOUND
+        self._summary.value = _summary(session)
+
+
+def _summary(session: Session) -> str:
+    if session.run is None:
+        return "Not fitted yet."
+    parts = [f"{len(session.run.examples)} examples.", session.run.summary]
+    if session.edited:
+        parts = [f"Refit to learn from {listing(sorted(session.edited), 2)}."]
+    return " ".join(parts)
+
+
+class ExplorePage:
+    """An explorer, and the ways out of it."""
+
+    def __init__(self, studio: "Studio") -> None:
+        action = studio._action
+        self.nest = box("sw-nest")
+        bar = box(
+            "sw-bar",
+            action("‹ Back", "Return to the results", lambda: setattr(studio, "page", "review")),
+            note("Move the sliders or paint on the image until the result is right."),
+            action("Accept as example", "Save this result as an example", studio.accept, True),
+        )
+        self.box = box("sw-explore", bar, self.nest)

@@ -1,0 +1,215 @@
+"""The Studio widget."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import traitlets
+from traitlets import Bool, Enum
+
+from ...evaluation.model import PRIORS
+from ...io.access import FilePath, as_path
+from .. import controls
+from ..app import App
+from ..runner import SCREEN
+from . import jobs, places
+from .desk import Desk
+from .pages import ExplorePage, OutlinePage, ReviewPage, top_bar
+
+# Seconds between redrawings of the gallery while results pour in.
+_REDRAW = 0.5
+
+
+class Studio(Desk):
+    """Outline a few images, segment their whole folder, correct the worst, and export.
+
+    The images are only ever read. Every stroke is saved at once, with the model and the results,
+    in a folder named ``shapewidgets-studio`` beside them. ``result`` is a `Batch`.
+
+    Parameters
+    ----------
+    folder : str or path, optional
+        By default, the one last chosen in a Studio here, or else simulated radar images.
+    **traits
+        Starting values for any of the controls, such as ``masks``, ``prior`` or ``tune``.
+    """
+
+    prior = Enum(PRIORS, "auto", help="The kind of shape prior.")
+    tune = Bool(False, help="Try other weights on held-out examples, and keep any that do better.")
+    explorer = traitlets.Any(read_only=True, help="The explorer that is open, if one is.")
+
+    def __init__(self, folder: FilePath | None = None, **traits: Any) -> None:
+        # While results arrive, the least trustworthy is kept on show until the user picks one.
+        self._following = False
+        self._drawn_at = 0.0
+        later = {
+            key: traits.pop(key) for key in ("image", "label", "masks", "page") if key in traits
+        }
+        super().__init__("Studio", **traits)
+        self._bar = top_bar(self)
+        self._outline, self._review = OutlinePage(self), ReviewPage(self)
+        self._explore = ExplorePage(self)
+        self._arrange(self._bar, self._outline.box, self._review.box, self._explore.box)
+        self.add_class("sw-studio")
+        self._show_page()
+        self._begin(folder)
+        for name, value in later.items():
+            setattr(self, name, value)
+
+    @property
+    def code(self) -> str:
+        """Python that reproduces the result, as "Copy as code" gives it."""
+        return self._session.code(self.prior, self.tune)
+
+    def segment(self) -> None:
+        """Learn from the examples and segment every image, in the background."""
+        with SCREEN:
+            session = self._session
+            self._editor.flush()
+            if self._runner.busy and self._after_loading is not None:
+                self._after_loading[:] = [self.segment]
+                return
+            session.project.check_examples()
+            self.set_trait("result", None)
+            self._following, session.begun, learnt = True, True, set(session.edited)
+
+            def show(run: jobs.Run) -> None:
+                session.run = run
+                session.edited -= learnt
+                learnt.clear()
+                if time.monotonic() > self._drawn_at + _REDRAW:
+                    self._draw_results()
+
+            steps = jobs.segment_folder(session.project, self.prior, self.tune, session.run)
+            self._run(steps, show, self._conclude)
+            self.page = "review"
+
+    def accept(self) -> None:
+        """Make the result on show an example: the explorer's, if one is open."""
+        with SCREEN:
+            proposal = self._session.proposal(self.image)
+            result = proposal if self.explorer is None else self.explorer.result
+            if result is None or not result.mask.any():
+                raise ValueError(f"There is no result for {self.image} to accept yet.")
+            following = self._session.after(self.image)
+            if len(getattr(result, "classes", ())) > 1:
+                self._set_quietly(label=str(result.label))
+            self.outline(result.mask)
+            self._choose(following)
+            self.page = "review"
+
+    def reject(self) -> None:
+        """Record that the image on show has no object."""
+        with SCREEN:
+            project, name = self._session.project, self.image
+            following, label = self._session.after(name), self.label
+            self._set_quietly(label="")
+            blank = np.zeros(self._editor.open(project, name), bool)
+            self._editor.replace(blank)
+            project.set_mask(name, blank)
+            self._saved(name)
+            self._set_quietly(label=label)
+            self._choose(following)
+
+    def explore(self, sampling: bool = False) -> None:
+        """Open the image on show in a `ContourExplorer`, or in a `SampleExplorer`."""
+        run, name, self._following = self._finished_run(), self.image, False
+
+        def embed(build: Callable[[], App]) -> None:
+            self.image = name
+            self.set_trait("explorer", build())
+            controls.refill(self._explore.nest, self.explorer)
+            self.page = "explore"
+            self._say(name)
+
+        self._run(jobs.prepare_explorer(self._session.project, name, run, sampling), finish=embed)
+
+    def export(self, folder: FilePath | None = None, download: bool = False) -> None:
+        """Write the table, masks and outlines in the background, with every correction so far.
+
+        They go to ``results`` in the workspace unless a folder is given. With ``download``, the
+        browser then saves them as one ZIP file.
+        """
+        self._finished_run()
+        self._editor.flush()
+        self._session.reload()
+        project, batch = self._session.project, self._session.batch()
+        target = project.workspace / "results" if folder is None else as_path(folder).resolve()
+
+        def finish(content: bytes | None) -> None:
+            if content is not None:
+                self._transfer.download(f"{project.folder.name}-results.zip", content)
+            done = f"{len(batch)} of {len(project.names)} images"
+            self._say(f"Exported {done} to {places.shorten(target)}")
+
+        self._run(jobs.export_results(batch, project.names, target, download), finish=finish)
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Block until the work in hand is done, an open explorer's too, and raise any error."""
+        super().wait(timeout)
+        if self.explorer is not None:
+            self.explorer.wait(timeout)
+
+    def stop(self) -> None:
+        """Abandon the work in hand. Segmenting again goes on from where it stopped."""
+        with SCREEN:
+            super().stop()
+            self._draw_results()
+
+    def _on_prior(self) -> None:
+        if self._session.begun:
+            self.segment()
+
+    _on_tune = _on_prior
+
+    def _on_page(self) -> None:
+        self._show_page()
+        self._draw()
+
+    def _choose(self, name: str) -> None:
+        self._following, self.image = False, name
+
+    def _correct(self) -> None:
+        self._following, self.page = False, "outline"
+
+    def _conclude(self, _: jobs.Run) -> None:
+        self._session.reload()
+        self._draw_results()
+        self.set_trait("result", self._session.batch())
+        self._say(f"{self.result.summary}. The least trustworthy come first.")
+
+    def _finished_run(self) -> jobs.Run:
+        if self._runner.busy:
+            raise ValueError("Wait for the work in hand to finish, or stop it.")
+        if self._session.run is None:
+            raise ValueError("There are no results yet; outline a few images, and segment.")
+        return self._session.run
+
+    def _show_page(self) -> None:
+        if self.page != "explore":
+            controls.refill(self._explore.nest)
+            self.set_trait("explorer", None)
+        controls.set_visible(self._outline.box, self.page == "outline")
+        controls.set_visible(self._review.box, self.page == "review")
+        controls.set_visible(self._explore.box, self.page == "explore")
+        controls.set_visible(self._bar, self.page != "explore")
+
+    def _draw_results(self) -> None:
+        self._drawn_at = time.monotonic()
+        if self._following and self.page == "review" and (ranked := self._session.ranked()):
+            self.image = ranked[0]
+        self._draw()
+
+    def _draw(self) -> None:
+        if self.page == "review":
+            self._review.draw(self._session, self.image)
+        elif self.page == "outline":
+            self._outline.draw(self._session, self.image)
+            self._editor.open(self._session.project, self.image)
+            proposal = self._session.proposal(self.image)
+            offered = proposal and proposal.contours and self.image not in self._session.outlined
+            self._editor.propose(proposal.mask if proposal and offered else None)
+
+    def _picture(self) -> bytes:
+        return self._session.picture()

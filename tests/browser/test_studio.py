@@ -1,0 +1,96 @@
+import csv
+import io
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import shapewidgets as sw
+from benchmarks import lab
+from shapewidgets.geometry.masks import outline_of
+from shapewidgets.geometry.outlines import resample
+
+pytestmark = pytest.mark.browser
+
+ROOT = Path(__file__).parents[2]
+EDITOR = '[aria-label="The image to outline"] .sw-view'
+
+
+@pytest.fixture(scope="module")
+def server(needs_chromium, tmp_path_factory):
+    """A JupyterLab with the checkout's tiles, laid out as the wheel installs them."""
+    home = tmp_path_factory.mktemp("studio")
+    tiles = shutil.copytree(ROOT / "launcher", home / "tiles")
+    for tutorial in ROOT.glob("notebooks/*.ipynb"):
+        shutil.copy(tutorial, tiles / "shapewidgets")
+    with lab.serve(home, {"JUPYTER_APP_LAUNCHER_PATH": str(tiles)}) as server:
+        yield server
+
+
+def corners(mask, count):
+    """Points round a mask, as fractions of its square image."""
+    return ((resample(outline_of(mask), count) + 0.5) / len(mask)).tolist()
+
+
+def test_from_a_folder_without_masks_to_exported_results(tab, server):
+    radar, home = sw.datasets.radar(8, rng=4), server.folder / "job"
+    (home / "scans").mkdir(parents=True)
+    for k, image in enumerate(radar.images):
+        Image.fromarray(image).save(home / f"scans/{k}.png")
+    tab.open("import shapewidgets as sw\nw = sw.Studio()\nw", folder=home)
+    tab.page.get_by_placeholder("Choose a folder").fill("scans")
+    tab.page.keyboard.press("Enter")
+    editor = tab.page.locator(EDITOR)
+
+    def turn_to(name):
+        tab.page.locator(".sw-strong", has_text=name).wait_for()
+        tab.settle()
+
+    turn_to("0.png")
+    for point in corners(radar.masks[0], 12):  # Left open: moving on must finish it.
+        tab.drag(editor, [point])
+    tab.button("Next").click()
+    tab.button("Freehand").click()
+    for k in (1, 2):
+        turn_to(f"{k}.png")
+        tab.drag(editor, corners(radar.masks[k], 20), steps=1)
+        tab.button("Next").click()
+    turn_to("3.png")
+
+    tab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    tab.wait_for_kernel()
+    tab.command("notebook:run-all-cells")
+    tab.page.get_by_text("3 of 8 outlined").wait_for()
+    tab.button("Segment all 8").click()
+    tab.page.get_by_text("The least trustworthy come first").wait_for()
+    tab.button("Accept").click()
+    with tab.page.expect_download() as download:
+        tab.button("Download").click()
+
+    with zipfile.ZipFile(download.value.path()) as archive:
+        rows = list(
+            csv.DictReader(io.StringIO(archive.read("measurements.csv").decode("utf-8-sig")))
+        )
+    assert sorted(row["status"] for row in rows) == ["drawn"] * 4 + ["found"] * 4
+    masks = home / "scans/shapewidgets-studio/results/masks"
+    distances = [
+        sw.region_distance(sw.read_mask(masks / f"{k}_mask.png"), radar.masks[k]) for k in range(8)
+    ]
+    assert max(distances[:3]) < 0.2 and np.median(distances[3:]) < 0.35
+    assert not tab.errors
+
+
+def test_the_studio_tile_opens_a_studio_that_takes_a_large_upload(tab, server, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 256, (2000, 2000, 3), np.uint8)
+    Image.fromarray(noise).save(tmp_path / "large.bmp")
+    tab.visit()
+    tab.page.locator(".jp-LauncherCard", has_text="Studio").first.click()
+    tab.page.get_by_text("simulated radar images").wait_for()
+    tab.app().locator("input[type=file]").set_input_files(tmp_path / "large.bmp")
+    tab.page.locator(".sw-strong", has_text="large.bmp").wait_for()
+    uploaded = server.folder / "shapewidgets-uploads/large.bmp"
+    assert uploaded.read_bytes() == (tmp_path / "large.bmp").read_bytes()
+    tab.page.screenshot(path="/tmp/files/tile.png")
