@@ -1,7 +1,9 @@
 """What surrounds each pixel, at five scales.
 
-A pixel is described by the image smoothed at each scale, by how a ring of eight points round
-it differs from that, by the local roughness and, in colour, by two colour differences.
+The image is split into channels: which side of the background a pixel is on, whether it is far
+out, its value, its roughness and, in colour, two colour differences. A pixel is described by
+each channel smoothed at each scale, and by how rings of eight points round it differ in the
+first two. Those two saturate, so that a highlight does not outshine the shadow beside it.
 """
 
 import functools
@@ -15,7 +17,9 @@ RING = 8
 _RADIUS = 1.5  # of the ring, in units of 2 ** scale
 _REACH = round(_RADIUS * 2**SCALES)
 _HALO = _REACH + 2 ** (SCALES + 1)
-_TILE = 768
+_TILE = 512
+# The planes that have rings, each with its scale: five of the first channel, three of the second.
+_RINGED = [(scale, scale) for scale in range(1, 6)] + [(6 + scale, scale) for scale in (2, 3, 4)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +35,13 @@ class Tile:
         count, height, width = self.planes.shape
         centres = (rows - self.corner[0]) * width + columns - self.corner[1]
         flat = self.planes.reshape(count, height * width)
-        found = np.empty((SCALES * RING + count, len(centres)), np.float32)
-        rings, values = found[:-count].reshape(SCALES, RING, -1), found[-count:]
+        found = np.empty((len(_RINGED) * RING + count, len(centres)), np.float32)
+        rings, values = found[:-count].reshape(len(_RINGED), RING, len(centres)), found[-count:]
         flat.take(centres, axis=1, out=values, mode="clip")
         offsets = _rings() @ [width, -1 if mirror else 1]
-        for scale in range(SCALES):
-            flat[scale + 1].take(centres + offsets[scale, :, None], out=rings[scale], mode="clip")
-            rings[scale] -= values[scale + 1]
+        for ring, (plane, scale) in zip(rings, _RINGED, strict=True):
+            flat[plane].take(centres + offsets[scale - 1, :, None], out=ring, mode="clip")
+            ring -= values[plane]
         return found
 
 
@@ -52,9 +56,10 @@ def smooth_tile(image: np.ndarray, box: tuple[slice, slice]) -> Tile:
     """Smooth one part of a normalised (channels, H, W) image, with enough round it."""
     top, left = (max(side.start - _HALO, 0) for side in box)
     part = image[:, top : box[0].stop + _HALO, left : box[1].stop + _HALO]
-    part = 5 * np.arcsinh(part / 5)  # tames highlights
-    planes = _pyramid(part.mean(axis=0), SCALES)
-    planes += _pyramid(np.abs(planes[0] - planes[1]), SCALES)[2:]
+    grey, part = part.mean(axis=0).clip(-1e3, 1e3), 5 * np.arcsinh(part / 5)
+    values = _pyramid(part.mean(axis=0), 3)
+    planes = _pyramid(np.tanh(grey / 1.5), SCALES) + _pyramid(np.tanh((grey / 4) ** 2), SCALES)
+    planes += values + _pyramid(np.abs(values[0] - values[1]), SCALES)[2:]
     if len(part) == 3:
         planes += _pyramid(part[0] - part[1], 3) + _pyramid(part[2] - part[:2].mean(axis=0), 3)
     padded = np.pad(planes, ((0, 0), (_REACH, _REACH), (_REACH, _REACH)), mode="edge")
