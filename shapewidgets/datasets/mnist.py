@@ -17,12 +17,11 @@ from .degradation import degrade
 _WHITE = 15
 
 
-def digits(n: int = 100, rng: Seed = 0) -> Dataset:
+def digits(n: int = 100, rng: Seed = 0, noise: float = 25.0) -> Dataset:
     """Real MNIST digits (LeCun, Cortes and Burges), each with a square erased and noise added.
 
     The digits are enlarged twice and padded to 64×64. In the images the background is 100, the
-    stroke 160 and the noise's standard deviation 25, and a 14×14 square of stroke is missing.
-    The masks are the whole digits.
+    stroke 160, and a 14×14 square of stroke is missing. The masks are the whole digits.
 
     Parameters
     ----------
@@ -31,6 +30,8 @@ def digits(n: int = 100, rng: Seed = 0) -> Dataset:
         balanced. No digit appears twice.
     rng : int or numpy.random.Generator
         Seed of the choice of digits, the erased squares and the noise.
+    noise : float
+        Standard deviation of the noise.
     """
     with resources.files(__package__).joinpath("mnist.npz").open("rb") as file:
         grey = np.load(file)["grey"]
@@ -39,7 +40,7 @@ def digits(n: int = 100, rng: Seed = 0) -> Dataset:
     generator = np.random.default_rng(rng)
     order = generator.random((classes, examples)).argsort(axis=1)
     masks = np.stack([_enlarge(digit) for digit in grey[labels, order[labels, turns]]])
-    images = np.stack([degrade(mask, occlusion=14, rng=generator) for mask in masks])
+    images = np.stack([degrade(mask, noise, occlusion=14, rng=generator) for mask in masks])
     return Dataset(images, masks, labels)
 
 

@@ -1,8 +1,5 @@
 """`ContourExplorer`: one contour, evolving under the sliders."""
 
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,22 +8,18 @@ from traitlets import Bool
 
 from .. import plots
 from ..core.checks import as_weight, check_choice
-from ..elastic.distance import elastic_distance
 from ..elastic.prior import ElasticPrior
-from ..geometry.masks import as_region
-from ..geometry.overlap import overlap_scores, region_distance
 from ..plots import palette
-from ..segmentation import Segmentation, iter_segment
 from . import controls, scene
 from .canvas import Canvas
 from .chart import Chart
+from .contour_job import Outcome, as_used, segment_each, summary
 from .controls import WEIGHTS, Checked
 from .examples import SHADOWS
 from .explorer import ACTIONS, HIDE, Explorer
 from .scene import BLANK, Panel
 from .script import Script
 from .strokes import PAN, Stroke, Tool
-from .subject import Subject
 
 _START = Tool("start", "freehand", "Start", "Click or draw where to start", palette.START, "point")
 _REVEAL = Tool("reveal", "brush", "Reveal", "Paint to undo hiding", palette.START, "eraser")
@@ -37,23 +30,11 @@ _TOOLTIPS = {
     "Kernel": "The point estimate of Kim et al.",
 }
 _WEIGHTS = {"image_weight": "λ₁ image", "smooth_weight": "λ₂ smooth", "prior_weight": "λ₃ prior"}
-# A run that takes longer than this many seconds is shown as it goes.
-_SLOW = 0.15
 
 
 def _as_invariance(value: str, name: str) -> str:
     check_choice(value, name, ("similarity", "affine"))
     return value
-
-
-@dataclass(frozen=True)
-class _Outcome:
-    """The segmentations so far, and their scores, by invariance."""
-
-    subject: Subject
-    results: dict[str | None, Segmentation]
-    scores: dict[str | None, str]
-    seconds: float
 
 
 class ContourExplorer(Explorer):
@@ -90,12 +71,13 @@ class ContourExplorer(Explorer):
     ).tag(view=True)
 
     _example = SHADOWS
+    _fitted = ("prior", "appearance")
     _painted = ("init", "hidden")
 
     def __init__(
         self, image: Any = None, prior: Any = None, appearance: Any = None, **traits: Any
     ) -> None:
-        self._outcome: _Outcome | None = None
+        self._outcome: Outcome | None = None
         self._replay = True
         self._prior_choice = controls.box("sw-stack")
         traits = {"invariance": _own_invariance(prior)} | traits
@@ -129,10 +111,13 @@ class ContourExplorer(Explorer):
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
         script = Script(self, self._example)
-        image = self._image_code(script, self.image)
+        image = self._image_code(script)
         prior = "None" if self.invariance is None else script.trait("prior")
-        if isinstance(self.prior, ElasticPrior) and self.invariance != self.prior.invariance:
-            prior += f'.with_invariance("{self.invariance}")' * bool(self.invariance)
+        if isinstance(self.prior, ElasticPrior) and self.invariance not in (
+            None,
+            self.prior.invariance,
+        ):
+            prior += f'.with_invariance("{self.invariance}")'
         script.call(
             "result",
             "sw.segment",
@@ -174,24 +159,24 @@ class ContourExplorer(Explorer):
     def _start(self) -> None:
         self._prior_slider.disabled = self.prior is None or not (self.invariance or self.compare)
         offered = list(self._priors().values())
-        chosen = self.invariance if self.invariance in offered else self.invariance and offered[-1]
+        chosen = self.invariance if self.invariance in offered else offered[-1]
         settings = {name: getattr(self, name) for name in ("init", *_WEIGHTS)}
         wanted = offered if self.compare else [chosen]
-        steps = _segment(self._subject, self.prior, wanted, settings, self.truth)
+        steps = segment_each(self._subject, self.prior, wanted, settings, self.truth)
         self._run_solver(
             type(self.prior), steps, self._show, lambda outcome: self._finish(outcome, chosen)
         )
 
-    def _show(self, outcome: _Outcome) -> None:
+    def _show(self, outcome: Outcome) -> None:
         if outcome.subject.image is self.image:
             self._outcome = outcome
             with self._canvas.hold_sync():
                 self._redraw()
                 self._canvas.cue(max(len(each.history) for each in outcome.results.values()) - 1)
 
-    def _finish(self, outcome: _Outcome, invariance: str | None) -> None:
+    def _finish(self, outcome: Outcome, invariance: str | None) -> None:
         result = outcome.results[invariance]
-        self._conclude(result, _summary(result, outcome.seconds))
+        self._conclude(result, summary(result, outcome.seconds))
         self._chart.plot(lambda axes: plots.energies(result, ax=axes))
         if self._replay:
             self._replay = False
@@ -199,13 +184,14 @@ class ContourExplorer(Explorer):
 
     def _draw_outcome(self, picture: scene.Layer) -> None:
         marks, legend = self._marks()
-        if self.init is not None and np.size(self.init) == 2:
+        is_point = np.size(self.init) == 2
+        if is_point:
             marks.append(scene.dots([np.ravel(self.init)]))
         results = {} if self._outcome is None else self._outcome.results
         backdrop = [picture]
         if self.show_evidence and results:
             backdrop.append(_evidence_map([*results.values()][-1].log_ratio))
-        if self.show_start or (self.init is not None and np.size(self.init) != 2):
+        if self.show_start or not (self.init is None or is_point):
             legend["Start"] = palette.START
         panels = [self._panel(key, marks, "Start" in legend) for key in results]
         with self._canvas.hold_sync():
@@ -236,62 +222,12 @@ class ContourExplorer(Explorer):
             self.init = enclosed  # A hand-drawn line may cross itself, but its inside is sound.
 
     def _tuning(self) -> dict[str, Any]:
-        return {"prior": _as_used(self.prior, self.invariance)}
+        return {"prior": as_used(self.prior, self.invariance)}
 
 
 def _own_invariance(prior: Any) -> str:
     """A kernel prior is aligned by similarity, and the built-in prior is affine."""
     return "affine" if prior is None else getattr(prior, "invariance", "similarity")
-
-
-def _as_used(prior: Any, invariance: str | None) -> Any:
-    if invariance is None:
-        return None
-    return prior.with_invariance(invariance) if isinstance(prior, ElasticPrior) else prior
-
-
-def _segment(
-    subject: Subject,
-    prior: Any,
-    invariances: list[str | None],
-    settings: dict[str, Any],
-    truth: Any,
-) -> Iterator[Any]:
-    """The job: segment under each invariance in turn."""
-    results: dict[str | None, Segmentation] = {}
-    began = shown = time.perf_counter()
-    for invariance in invariances:
-        used = _as_used(prior, invariance)
-        for result in iter_segment(subject.evidence(used), used, **settings):
-            results[invariance] = result
-            now = time.perf_counter()
-            if len(invariances) == 1 and now - shown > _SLOW:
-                shown = now
-                yield _Outcome(subject, dict(results), {invariance: BLANK * (truth is not None)}, 0)
-            yield None
-    seconds = time.perf_counter() - began
-    scores = {key: _scores(result, truth) for key, result in results.items()}
-    yield _Outcome(subject, results, scores, seconds)
-
-
-def _scores(result: Segmentation, truth: Any) -> str:
-    if truth is None:
-        return ""
-    true = as_region(truth, result.mask.shape, "truth", allow_blank=True)
-    scores = {"d_bin": region_distance(result.mask, true)}
-    if result.found and true.any() and not true.all():
-        scores["d_geod"] = elastic_distance(result.contours[0], true)
-    scores["F"] = overlap_scores(result.mask, true).f
-    return " · ".join(f"{name} {value:.2f}" for name, value in scores.items())
-
-
-def _summary(result: Segmentation, seconds: float) -> str:
-    if not result.found:
-        return "No object found. Click where it is, or lower λ₂."
-    steps = len(result.history) - 1
-    ending = "Converged" if result.stop_reason == "converged" else "Reached the step limit"
-    took = f"{seconds:.1f} s" if seconds > 1 else f"{1000 * seconds:.0f} ms"
-    return f"{ending} after {steps} step{'s' * (steps != 1)}, in {took}"
 
 
 def _evidence_map(log_ratio: np.ndarray) -> scene.Layer:

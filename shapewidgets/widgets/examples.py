@@ -1,7 +1,7 @@
 """The built-in data on which widgets open when they are given none."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -18,15 +18,15 @@ class Example:
     """A data set, split into examples and cases to try. Each part is made once, when needed."""
 
     subject: str
-    dataset: Callable[[int], Dataset]
+    dataset: Callable[..., Dataset]
     training: int
     cases: int
     kind: type[ElasticPrior] | type[KernelPrior]
-    features: str
+    options: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def data(self) -> Dataset:
-        return self.dataset(self.training + self.cases)
+        return self.dataset(self.training + self.cases, **self.options)
 
     @cached_property
     def examples(self) -> Dataset:
@@ -44,7 +44,7 @@ class Example:
 
     @cached_property
     def appearance(self) -> Appearance:
-        return Appearance.fit(list(self.examples.images), list(self.examples.masks), self.features)
+        return Appearance.fit(list(self.examples.images), list(self.examples.masks))
 
     def part_that_is(self, value: object) -> str | None:
         """The name of the part that is this very object, if there is one."""
@@ -67,16 +67,17 @@ class Example:
     def source(self, part: str) -> list[str]:
         """The lines of code that make a part, under its own name."""
         labels = ", train.labels" if self.kind is KernelPrior else ""
+        options = "".join(f", {name}={value}" for name, value in self.options.items())
         fits = {
             "prior": f"sw.{self.kind.__name__}.fit(train.masks{labels})",
-            "appearance": f'sw.Appearance.fit(train.images, train.masks, "{self.features}")',
+            "appearance": "sw.Appearance.fit(train.images, train.masks)",
         }
         return [
-            f"data = sw.datasets.{self.dataset.__name__}({self.training + self.cases})",
+            f"data = sw.datasets.{self.dataset.__name__}({self.training + self.cases}{options})",
             f"train, test = data[:{self.training}], data[{self.training}:]",
             *([f"{part} = {fits[part]}"] if part in fits else []),
         ]
 
 
-SHADOWS = Example("simulated radar images", datasets.radar, 10, 12, ElasticPrior, "texture")
-DIGITS = Example("MNIST digits", datasets.digits, 200, 30, KernelPrior, "intensity")
+SHADOWS = Example("simulated radar images", datasets.radar, 10, 12, ElasticPrior)
+DIGITS = Example("MNIST digits", datasets.digits, 200, 30, KernelPrior, {"noise": 12})

@@ -50,6 +50,8 @@ class Explorer(Live):
     playing = Bool(False, help="Whether the animation is playing.")
 
     _example: ClassVar[Example]
+    # The traits that the built-in example fits.
+    _fitted: ClassVar[tuple[str, ...]]
     # What strokes change, and so what Undo restores.
     _painted: ClassVar[tuple[str, ...]]
 
@@ -59,6 +61,7 @@ class Explorer(Live):
         self._choices: Any = image if several else None
         self._count = self._example.cases if self._loading else len(image) if several else 1
         self._chosen: Any = None
+        self._chosen_truth: Any = None
         self._undo: collections.deque[dict[str, Any]] = collections.deque(maxlen=_UNDO_DEPTH)
         self._subject = Subject(None, None, None)
         self._backdrop: scene.Layer | None = None
@@ -107,7 +110,7 @@ class Explorer(Live):
         self._chart.postpone()
         self._remark = ""
         if self._loading:
-            parts = self._example.load("test", "prior", "appearance")
+            parts = self._example.load("test", *self._fitted)
             self._run(parts, self._show_example, self._adopt_example)
         else:
             self._start()
@@ -119,7 +122,7 @@ class Explorer(Live):
     def _draw(self) -> None:
         controls.set_visible(self._truth_chip, self.truth is not None)
         if self.image is not None:
-            self._backdrop = self._backdrop or scene.picture(self.image)
+            self._backdrop = self._backdrop or scene.picture(self.image, like=self._original())
             self._draw_outcome(self._backdrop)
 
     @traitlets.observe("image", "prior", "appearance", "hidden")
@@ -127,6 +130,12 @@ class Explorer(Live):
         self._subject = Subject(self.image, self.appearance, self.hidden)
         if change["name"] == "image":
             self._backdrop = None
+            if self.truth is self._chosen_truth and self._original() is not self._chosen:
+                self.truth = None  # It came with another image.
+
+    def _original(self) -> Any:
+        """The image before any drawing on it."""
+        return self.image
 
     # The choice of image
 
@@ -155,8 +164,8 @@ class Explorer(Live):
 
     def _choice(self) -> dict[str, Any]:
         if isinstance(self._choices, Dataset):
-            self._chosen, truth = self._choices[self.index]
-            return {"image": self._chosen, "truth": truth}
+            self._chosen, self._chosen_truth = self._choices[self.index]
+            return {"image": self._chosen, "truth": self._chosen_truth}
         self._chosen = self._choices[self.index]
         return {"image": self._chosen}
 
@@ -167,7 +176,7 @@ class Explorer(Live):
                 self._set(self._choice())
 
     def _adopt_example(self, parts: dict[str, Any]) -> None:
-        given = {name: parts[name] for name in ("prior", "appearance")}
+        given = {name: parts[name] for name in self._fitted}
         if self.prior is None:
             given["examples"] = self._example.examples
         self._loading = False
@@ -232,7 +241,8 @@ class Explorer(Live):
         self._set(tuning.settings, self.refresh)
         self._remark = tuning.summary
 
-    def _image_code(self, script: Script, image: Any) -> str:
+    def _image_code(self, script: Script) -> str:
+        image = self._original()
         chosen = self._choices is not None and image is self._chosen
         if chosen and (name := script.known_name(self._choices)):
             return f"{name}{'.images' * isinstance(self._choices, Dataset)}[{self.index}]"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import ipywidgets
+import numpy as np
 import traitlets
 from traitlets import Bool, Int
 
@@ -13,10 +14,11 @@ from ..elastic.prior import ElasticPrior
 from ..levelset.prior import KernelPrior
 from . import controls, prior_views
 from .canvas import Canvas
-from .controls import one_of, set_visible
+from .controls import Checked, one_of, set_visible
 from .examples import SHADOWS
 from .kernel_settings import KernelSettings, with_patches
 from .live import Live
+from .mode_sliders import ModeSliders
 from .prior_views import Sheet
 from .runner import Progress
 from .script import Script
@@ -24,7 +26,6 @@ from .script import Script
 _VIEWS = {"Aligned": "aligned", "Modes": "modes", "Random": "random", "Geodesic": "geodesic"}
 _INVARIANCES = {"Similarity": "similarity", "Affine": "affine"}
 _GRIDS = {"2 × 1": (2, 1), "2 × 2": (2, 2), "3 × 3": (3, 3), "4 × 2": (4, 2)}
-_DEVIATIONS = controls.evenly(-3, 3, 0.1)
 _NOTES = {
     "aligned": "Pose is taken out of each example, and the mean lies closest to them all. "
     "Affine takes out stretch and shear too. Click an example to pick it out.",
@@ -38,15 +39,15 @@ _NOTES = {
 }
 
 
+def _as_amounts(value: Any, name: str) -> tuple[float, ...]:
+    return tuple(np.ravel(value).astype(float).tolist())
+
+
 @dataclass(frozen=True)
 class _Outcome:
     prior: Any
     sheets: list[Sheet]
     strip: Sheet
-
-
-class _Mode(traitlets.HasTraits):
-    amount = traitlets.Float(0, help="Standard deviations along this mode.")
 
 
 class PriorExplorer(Live, KernelSettings):
@@ -83,7 +84,7 @@ class PriorExplorer(Live, KernelSettings):
     invariance = one_of(("affine", "similarity"), "The shape space.").tag(solve=True)
     compare = Bool(True, help="Show similarity beside affine.").tag(solve=True, view=True)
     example = Int(None, allow_none=True, help="The example picked out.").tag(solve=True)
-    coefficients: Any = traitlets.List(traitlets.CFloat(), help="Along each mode.").tag(solve=True)
+    coefficients = Checked((), _as_amounts, "Standard deviations along each mode.").tag(solve=True)
     first = Int(0, help="The example at which the geodesic starts.").tag(solve=True)
     last = Int(1, help="The example at which the geodesic ends.").tag(solve=True)
     label = traitlets.Any(help="The class on show, or None for all.").tag(solve=True)
@@ -91,7 +92,6 @@ class PriorExplorer(Live, KernelSettings):
 
     def __init__(self, prior: Any = None, **traits: Any) -> None:
         self._outcome: _Outcome | None = None
-        self._modes: list[_Mode] = []
         self._pages: dict[str, ipywidgets.Widget] = {}
         super().__init__("Prior explorer", prior=prior, **traits)
         self._canvases = [Canvas(label="Shapes") for _ in range(2)]
@@ -121,7 +121,7 @@ class PriorExplorer(Live, KernelSettings):
         amounts = self.coefficients[: len(self.result.mode_sd)] if self.result else []
         shown = {
             "aligned": "shapes, mean = result.aligned, result.mean",
-            "modes": f"shape = result.shape_at({amounts})",
+            "modes": f"shape = result.shape_at({list(amounts)})",
             "random": f"shapes = result.sample({count}, rng={self.rng})",
             "geodesic": f'shapes = sw.elastic_geodesic({ends}, {steps}, "{self.invariance}")',
         }
@@ -142,7 +142,7 @@ class PriorExplorer(Live, KernelSettings):
 
     def _furnish(self) -> None:
         """Offer the controls that suit the prior."""
-        self._modes, self._kernel_box = [], None
+        self._kernel_box = None
         if isinstance(self.prior, KernelPrior):
             self._pages = {}
             grids = controls.choice(self, "patches", _GRIDS)
@@ -158,7 +158,7 @@ class PriorExplorer(Live, KernelSettings):
 
     def _elastic_controls(self) -> list[ipywidgets.Widget]:
         examples = range(max(len(getattr(self.prior, "examples", ())), 2))
-        self._mode_sliders = controls.box("sw-stack")
+        self._mode_sliders = ModeSliders(self)
         reset = controls.button(
             "Reset", "Go back to the mean", lambda: self._set({"coefficients": []})
         )
@@ -183,32 +183,6 @@ class PriorExplorer(Live, KernelSettings):
 
     def _shuffle(self) -> ipywidgets.Widget:
         return controls.button("Shuffle", "Draw others", lambda: self._set({"rng": self.rng + 1}))
-
-    def _offer_modes(self, count: int) -> None:
-        if count != len(self._modes):
-            self._modes = [_Mode() for _ in range(count)]
-            self._move_modes()
-            sliders = []
-            for number, mode in enumerate(self._modes, 1):
-                label = f"Mode {number}"
-                sliders.append(
-                    controls.slider(mode, "amount", label, _DEVIATIONS, "{:+.1f}".format)
-                )
-                mode.observe(self._read_mode, "amount")
-            controls.refill(self._mode_sliders, *sliders)
-
-    @traitlets.observe("coefficients")
-    def _move_modes(self, _: Any = None) -> None:
-        for mode, amount in zip(self._modes, self._amounts(), strict=False):
-            mode.amount = amount
-
-    def _read_mode(self, change: Any) -> None:
-        amounts, index = self._amounts(), self._modes.index(change.owner)
-        if amounts[index] != change.new:
-            self.coefficients = [*amounts[:index], change.new, *amounts[index + 1 :]]
-
-    def _amounts(self) -> list[float]:
-        return [*self.coefficients, *[0.0] * (len(self._modes) - len(self.coefficients))]
 
     def _select(self, key: Any) -> None:
         if isinstance(self.prior, KernelPrior):
@@ -261,7 +235,9 @@ class PriorExplorer(Live, KernelSettings):
         prior = outcome.prior
         if isinstance(prior, ElasticPrior):
             spaces = _INVARIANCES.values() if self.compare else [prior.invariance]
-            self._offer_modes(max(len(self.prior.with_invariance(s).mode_sd) for s in spaces))
+            self._mode_sliders.offer(
+                max(len(self.prior.with_invariance(s).mode_sd) for s in spaces)
+            )
         self._say(prior_views.summary(prior))
         self.set_trait("result", prior)
 

@@ -1,5 +1,6 @@
 """`SampleExplorer`: every plausible segmentation, by class, with confidence bounds."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,20 +18,15 @@ from . import controls, sample_views, scene
 from .canvas import Canvas
 from .chart import Chart
 from .controls import WEIGHTS, Checked, one_of, set_visible
+from .drawing import DRAWING_ACTIONS, DRAWING_TOOLS, Drawable
 from .examples import DIGITS
-from .explorer import ACTIONS, HIDE, Explorer
 from .kernel_settings import KernelSettings, with_patches
-from .retouch import Retouch
 from .runner import Runner
-from .sample_views import Digest
+from .sample_views import Digest, Gallery
 from .scene import Layer, Panel
 from .script import Script
-from .strokes import PAN, Stroke, Tool
 from .subject import Subject
 
-_DRAW = Tool("draw", "brush", "Draw", "Paint more of the object", palette.START)
-_ERASE = Tool("erase", "brush", "Erase", "Paint background over it", palette.HALO, "eraser")
-_ACTIONS = ACTIONS | {"blank": "Erase everything, to draw your own"}
 _COUNTS = [50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
 _LEVELS = [0.01, 0.025, *controls.evenly(0.05, 0.45, 0.05)]
 _SETTINGS = ("n_samples", "method", "rng", "kernel_size", "image_weight", "prior_weight")
@@ -47,7 +43,7 @@ def _as_level(value: float, name: str) -> float:
     return float(value)
 
 
-class SampleExplorer(Explorer, KernelSettings):
+class SampleExplorer(Drawable, KernelSettings):
     """Sample segmentations, and paint on the image. Its ``result`` is what `sample` returns.
 
     Every argument, and every control, is a trait that can be set at any time.
@@ -91,30 +87,20 @@ class SampleExplorer(Explorer, KernelSettings):
     rank_by = one_of(("probability", "energy"), "The order of the classes.")
     chart = one_of(("energy", "precision"), "Which chart is on show.")
 
-    _retouch = traitlets.Any()
     _example = DIGITS
-    _painted = ("image", "truth", "hidden", "_retouch")
+    _fitted = ("prior",)
 
     def __init__(
         self, image: Any = None, prior: Any = None, appearance: Any = None, **traits: Any
     ) -> None:
         self._digest: Digest | None = None
         self._digest_source: Any = None
-        self._own_truth: Any = None
         super().__init__("Sample explorer", image, prior=prior, appearance=appearance, **traits)
         self._aside = Runner(lambda _: None, self._fail)
         canvas = Canvas(
-            [_ERASE, _DRAW, HIDE, PAN], _ACTIONS, player=True, label="The image and its samples"
+            DRAWING_TOOLS, DRAWING_ACTIONS, player=True, label="The image and its samples"
         )
-        self._gallery = (
-            Canvas(
-                columns=sample_views.GALLERY_COLUMNS,
-                row_height=38,
-                label="Classes and their samples",
-            )
-            .add_class("sw-ranking")
-            .add_class("sw-shapes")
-        )
+        self._gallery = Gallery()
         self._gallery.on_select(self._select)
         chart = Chart(244, 154)
         self._lay_out(canvas, chart)
@@ -124,13 +110,10 @@ class SampleExplorer(Explorer, KernelSettings):
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
         script = Script(self, self._example)
-        image = self._image_code(script, self._original())
-        if self._original() is not self.image:
-            image = self._retouch.code(script, image)
         script.call(
             "samples",
             "sw.sample",
-            image,
+            self._image_code(script),
             script.trait("prior") + self._patches_code(script),
             appearance=script.trait("appearance"),
             hidden=script.array("hidden", self.hidden),
@@ -203,16 +186,13 @@ class SampleExplorer(Explorer, KernelSettings):
 
     def _start(self) -> None:
         self._aside.stop()
-        stages = _sample(self._subject, self.prior, self.patches, self._settings())
+        stages = _stages(self._subject, self.prior, self.patches, self._settings())
         steps, source = sample_views.digests(stages, self.rank_by), self._original()
         self._run_solver(self.method, steps, lambda got: self._show(got, source), self._finish)
 
     def _show(self, digest: Digest, source: Any) -> None:
         self._digest, self._digest_source = digest, source
-        few = len(digest.samples.classes) <= sample_views.FEW_CLASSES
-        (self._gallery.add_class if few else self._gallery.remove_class)("sw-roomy")
-        self._gallery.hint = "Nothing here looks like an object. Draw one, or undo."
-        self._gallery.show(digest.gallery)
+        self._gallery.rank(digest.gallery, len(digest.samples.classes))
         with self._canvas.hold_sync():
             self._redraw()
             self._rest()
@@ -226,6 +206,13 @@ class SampleExplorer(Explorer, KernelSettings):
     def _tuning(self) -> dict[str, Any]:
         return {"prior": with_patches(self.prior, self.patches), "sampling": True}
 
+    def _samples_on_show(self) -> Digest | None:
+        """The latest digest, unless it is of another image."""
+        return self._digest if self._digest_source is self._original() else None
+
+    def _object(self) -> np.ndarray | None:
+        return digest.samples.mask if (digest := self._samples_on_show()) else None
+
     # Showing
 
     def _draw(self) -> None:
@@ -237,8 +224,8 @@ class SampleExplorer(Explorer, KernelSettings):
 
     def _draw_outcome(self, picture: Layer) -> None:
         layers, legend = self._marks()
-        if self._digest is not None and self._digest_source is self._original():
-            samples = self._digest.samples
+        if digest := self._samples_on_show():
+            samples = digest.samples
             label = self.label if self.label in samples.classes else None
             if self.show_heat:
                 layers.insert(0, scene.heat(samples.marginal(label), opacity=0.85))
@@ -248,7 +235,7 @@ class SampleExplorer(Explorer, KernelSettings):
             if self.show_bounds and samples.found:
                 bounds, levels = sample_views.bounds(samples, label, self.level)
                 layers, legend = layers + bounds, levels | legend
-            frames = [*self._digest.chain, self._chosen_sample(samples)]
+            frames = [*digest.chain, self._chosen_sample(samples)]
             layers.append(scene.film(frames, palette.START, fill=0.3))
         with self._canvas.hold_sync():
             self._canvas.set_backdrop([picture])
@@ -296,41 +283,9 @@ class SampleExplorer(Explorer, KernelSettings):
             ),
         )
 
-    # Painting
 
-    def _original(self) -> Any:
-        """The image as it was before any drawing or erasing."""
-        retouched = self._retouch is not None and self._retouch.image is self.image
-        return self._retouch.original if retouched else self.image
-
-    def _paint(self, stroke: Stroke) -> None:
-        if stroke.tool == "hide":
-            return super()._paint(stroke)
-        self._repaint(stroke.mask(np.shape(self.image)), draw=stroke.tool == "draw")
-
-    def _repaint(self, stroke: np.ndarray, draw: bool) -> None:
-        retouch = self._retouch
-        if self._original() is self.image:
-            shown = self._digest.samples.mask if self._digest_source is self.image else None  # type: ignore[union-attr]
-            retouch = Retouch.of(self.image, shown if self.truth is None else self._region("truth"))
-            self._own_truth = self.truth
-        retouch = retouch.painted(stroke, draw)
-        # Erasing a part leaves the truth true. Drawing does not.
-        truth = None if draw or stroke.all() else self.truth
-        self._set({"_retouch": retouch, "image": retouch.image, "truth": truth})
-
-    def _on_action(self, name: str) -> None:
-        if name != "blank":
-            return super()._on_action(name)
-        with self._showing_errors(), self._as_one_change():
-            self._remember()
-            self._repaint(np.ones(np.shape(self.image)[:2], bool), draw=False)
-            self._set({"hidden": None, "tool": "draw"})
-
-    def _unpainted(self) -> dict[str, Any]:
-        truth = self.truth if self._original() is self.image else self._own_truth
-        return {"image": self._original(), "truth": truth, "hidden": None, "_retouch": None}
-
-
-def _sample(subject: Subject, prior: Any, patches: Any, settings: dict[str, Any]) -> Any:
+def _stages(
+    subject: Subject, prior: Any, patches: Any, settings: dict[str, Any]
+) -> Iterator[Samples]:
+    """A generator, so that gathering the evidence is left to the worker too."""
     yield from iter_sample(subject.evidence(prior), with_patches(prior, patches), **settings)

@@ -11,12 +11,12 @@ from ..geometry.masks import bounding_box, outlines_of
 from ..levelset.samples import Samples
 from ..plots import palette
 from . import scene
+from .canvas import Canvas
 from .scene import Layer, Outlines, Panel
 
 _COLUMNS = 3
-GALLERY_COLUMNS = f"minmax(0, 1fr) repeat({_COLUMNS}, 38px)"
 # With no more classes than this, the gallery has room for larger samples, and more of them.
-FEW_CLASSES = 4
+_FEW_CLASSES = 4
 
 _REFRESH_SECONDS = 0.1
 _MOST_FRAMES = 120
@@ -32,6 +32,22 @@ class Digest:
     samples: Samples
     gallery: list[Panel]
     chain: list[Outlines]
+
+
+class Gallery(Canvas):
+    """The canvas for the panels of `gallery`."""
+
+    def __init__(self) -> None:
+        columns = f"minmax(0, 1fr) repeat({_COLUMNS}, 38px)"
+        super().__init__(columns=columns, row_height=38, label="Classes and their best samples")
+        self.add_class("sw-ranking").add_class("sw-shapes")
+
+    def rank(self, panels: list[Panel], classes: int) -> None:
+        """Show the panels of so many classes."""
+        with self.hold_sync():
+            (self.add_class if classes <= _FEW_CLASSES else self.remove_class)("sw-roomy")
+            self.hint = "Nothing here looks like an object. Draw one, or undo."
+            self.show(panels)
 
 
 def digests(stages: Iterator[Samples], rank_by: str) -> Iterator[Digest | None]:
@@ -50,7 +66,7 @@ def gallery(samples: Samples, rank_by: str) -> list[Panel]:
     """For each class its probability, then its best samples. Keys are (label, rank)."""
     if not samples.found:
         return []
-    count = _COLUMNS * max(FEW_CLASSES // len(samples.classes), 1)
+    count = _COLUMNS * max(_FEW_CLASSES // len(samples.classes), 1)
     panels = []
     for label in samples.ranking(rank_by):
         probability = samples.class_probabilities[label]

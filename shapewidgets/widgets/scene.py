@@ -53,10 +53,16 @@ class Panel:
     tooltip: str = ""
 
 
-def picture(image: ArrayLike, side: int = _LARGEST_SIDE) -> Layer:
-    """A grey or colour image, its contrast stretched. Give a small ``side`` for a thumbnail."""
+def picture(image: ArrayLike, side: int = _LARGEST_SIDE, like: ArrayLike | None = None) -> Layer:
+    """A grey or colour image, its contrast stretched, together with another ``like`` it.
+
+    Give a small ``side`` for a thumbnail.
+    """
     full = as_image(image)
-    return _raster(stretch(_thin(full, side)), full.shape, ("#000000", "#ffffff"))
+    pixels = _thin(full, side)
+    others = [] if like is None or like is image else [_thin(as_image(like), side)]
+    levels = stretch(np.concatenate([pixels, *others]))[: len(pixels)]
+    return _raster(levels, full.shape, ("#000000", "#ffffff"))
 
 
 def heat(

@@ -147,7 +147,7 @@ function render({ model, el }) {
   const surface = element("div", "sw-surface", el);
   const grid = new Grid(model, surface);
   const legend = element("div", "sw-legend", surface);
-  let [request, backdrop, outdated] = [0, [], true];
+  let [request, backdrop, outdated, resized] = [0, [], true, true];
 
   const redraw = () => (request ||= requestAnimationFrame(draw));
   const tools = new Tools(model, grid, redraw);
@@ -160,10 +160,10 @@ function render({ model, el }) {
       grid.update(model.get("_panels"), backdrop);
       showLegend(legend, model.get("_legend"));
       tools.acknowledge();
-      outdated = false;
     }
+    if (outdated || resized) for (const cell of grid.cells) cell.measure();
+    outdated = resized = false;
     player.advance(grid.lastFrame);
-    for (const cell of grid.cells) cell.measure();
     for (const cell of grid.cells) cell.draw(tools, player.position);
   }
 
@@ -174,7 +174,10 @@ function render({ model, el }) {
     redraw();
   });
   watch(model, ["_selected"], () => grid.arrange());
-  const resizes = new ResizeObserver(redraw);
+  const resizes = new ResizeObserver(() => {
+    resized = true;
+    redraw();
+  });
   resizes.observe(surface);
 
   return () => {

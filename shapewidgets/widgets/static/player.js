@@ -63,8 +63,10 @@ class Player {
       else if (now - this.reportedAt > FRAME_REPORT_MS) this.report();
       this.redraw();
     }
+    const count = `${this.frame} / ${last}`;
+    if (this.counter.textContent === count) return;
+    this.counter.textContent = count;
     this.node.inert = !last;
     Object.assign(this.scrubber, { max: last, value: this.frame });
-    this.counter.textContent = `${this.frame} / ${last}`;
   }
 }

@@ -1,6 +1,7 @@
 // The toolbar, zoom and pan, and strokes made with the pointer or the keyboard.
 
 const BRUSH_REPORT_MS = 40;
+const PREVIEW_MS = 250;
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const PREVIEW_HALO = "#10141a";
 
@@ -105,6 +106,11 @@ class Tools {
     on("pointerleave", () => (this.cursor = null));
     on("dblclick", () => (this.tool.kind === "pan" ? this.zoom(0) : this.closeOutline()));
     on("keydown", this.key);
+    // A polygon that is left for another control is closed first, so that it is never lost.
+    on("focusout", (event) => {
+      if (document.hasFocus() && !node.parentNode.contains(event.relatedTarget)) this.closeOutline();
+    });
+    this.model.on("change:_backdrop", () => this.tool.kind === "polygon" && this.cancel());
     on("wheel", (event) => {
       // An unmodified wheel scrolls the notebook, until the canvas is clicked with Pan in hand.
       const inHand = this.tool.kind === "pan" && document.activeElement === node;
@@ -232,6 +238,8 @@ class Tools {
     this.send(this.points.slice(first ? 0 : this.sent - 1), { radius, first, last });
     this.sent = this.points.length;
     this.sentAt = performance.now();
+    // A stroke that changes nothing brings no new scene.
+    if (last) setTimeout(() => this.pressed || this.cancel(), PREVIEW_MS);
   }
 
   // A new scene shows what the kernel has of a brush stroke, so only the rest is previewed.

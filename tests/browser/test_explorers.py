@@ -1,0 +1,143 @@
+"""The explorers as a person uses them."""
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.browser
+
+CONTOUR = """
+import shapewidgets as sw
+data = sw.datasets.radar(7)
+prior = sw.ElasticPrior.fit(data.masks[:5])
+w = sw.ContourExplorer(data[5:], prior)
+w
+"""
+SAMPLES = """
+import shapewidgets as sw
+data = sw.datasets.digits(50, noise=12)
+data = data[[label in (0, 1, 7) for label in data.labels]]
+names = [f"<b>{label}" for label in data.labels]
+w = sw.SampleExplorer(data.images[0], sw.KernelPrior.fit(data.masks[3:], names[3:]), n_samples=100)
+w
+"""
+
+
+def test_the_contour_explorer(tab):
+    tab.open(CONTOUR)
+    tab.settle()
+    app, view = tab.app(), tab.app().locator(".sw-view")
+    assert app.bounding_box()["height"] < 520
+    overflows = "all => all.some(e => e.scrollHeight > e.clientHeight)"
+    assert not app.locator(".sw-sidebar").evaluate_all(overflows)
+
+    # A slider changes the contour on the canvas.
+    before = tab.pixels(app)
+    for _ in range(20):
+        tab.slider("λ₃").press("ArrowLeft")
+    tab.settle()
+    assert tab.value("w.prior_weight") == 0
+    final = tab.pixels(app)
+    assert final != before
+
+    # The player steps, plays to the end, and tells the kernel.
+    steps = tab.value("len(w.result.history) - 1")
+    app.locator(".sw-player input").press("Home")
+    tab.button("One step forward").click()
+    tab.settle()
+    assert tab.value("w.frame") == 1
+    assert tab.pixels(app) != final
+    tab.button("Play or pause").click()
+    tab.settle()
+    assert tab.value("[w.frame, w.playing]") == [steps, False]
+    assert tab.pixels(app) == final
+    app.locator(".sw-chart canvas").first.wait_for(state="attached")
+
+    # Clicks land on the right pixel, zoomed or not, and the keyboard can do as much.
+    tab.drag(view, [(0.25, 0.5)])
+    assert np.allclose(tab.value("w.init"), (31.5, 63.5), atol=0.6)
+    tab.page.keyboard.press("+")
+    tab.settle()
+    tab.drag(view, [(0.25, 0.5)])
+    assert np.allclose(tab.value("w.init"), (63.5 - 32 / 1.5, 63.5), atol=0.6)
+    for key in ("0", "ArrowRight", "Enter"):
+        tab.page.keyboard.press(key)
+    assert tab.value("w.init")[1] > 65
+
+    tab.button("Hide").click()
+    tab.drag(view, [(0.4, 0.2), (0.4, 0.8)])
+    assert tab.value("bool(w.hidden[51, 30:98].all())")
+    tab.page.keyboard.press("Control+z")
+    assert tab.value("w.hidden is None")
+
+    tab.button("Compare").click()
+    tab.settle()
+    assert app.locator(".sw-title").all_inner_texts() == ["No prior", "Similarity", "Affine"]
+
+    tab.button("Copy as code").click()
+    app.get_by_text("Copied to the clipboard").wait_for()
+    assert tab.page.evaluate("navigator.clipboard.readText()") == tab.value("w.code")
+
+    # A value between the slider's stops is shown, and is not rounded by the browser.
+    tab.run("w.smooth_weight = 0.123")
+    app.get_by_text("0.12", exact=True).wait_for()
+    assert tab.value("w.smooth_weight") == 0.123
+
+    tab.run("w.image = [1, 2, 3]")
+    assert "give one (rows, columns) image" in app.locator(".sw-error:visible").inner_text()
+    assert tab.errors == []
+
+
+def test_the_sample_explorer(new_tab):
+    tab = new_tab(dark=True)
+    tab.open(SAMPLES)
+    tab.settle()
+    stage, gallery = tab.app().locator(".sw-stage"), tab.app().locator(".sw-ranking")
+    top = gallery.locator(".sw-title").first
+    assert top.inner_text() == "<b>0"
+
+    # The kernel size changes the gallery and the bounds.
+    before = tab.pixels(stage), tab.pixels(gallery)
+    for _ in range(8):
+        tab.slider("σ kernel").press("ArrowRight")
+    tab.settle()
+    assert tab.value("w.kernel_size > w.prior.kernel_size")
+    assert tab.pixels(stage) != before[0]
+    assert tab.pixels(gallery) != before[1]
+
+    # A sample can be chosen by keyboard.
+    overall = tab.pixels(stage)
+    gallery.locator(".sw-panel").first.press("ArrowRight")
+    tab.page.keyboard.press("Enter")
+    tab.settle()
+    assert tab.value("[w.label, w.rank]") == ["<b>0", 0]
+    assert tab.pixels(stage) != overall
+
+    # Drawing a digit changes the verdict.
+    tab.run("w.kernel_size = None")
+    tab.button("Erase everything, to draw your own").click()
+    tab.settle()
+    tab.drag(stage.locator(".sw-view"), [(0.25, 0.3), (0.25, 0.7), (0.8, 0.45)])
+    tab.settle()
+    assert top.inner_text() == "<b>7"
+
+    tab.run("w.method, w.n_samples = 'published', 100_000")
+    tab.app().get_by_text("so far").wait_for()
+    tab.button("Stop").click()
+    assert 0 < tab.value("len(w.result)") < 100_000
+    assert tab.errors == []
+
+
+def test_the_prior_explorer_opens_at_once_and_leaves_a_picture_in_the_notebook(tab):
+    tab.open("import shapewidgets as sw\nw = sw.PriorExplorer(view='modes')\nw")
+    tab.settle()
+    sheets = tab.app().locator(".sw-sheets")
+    before = tab.pixels(sheets)
+    tab.slider("Mode 1").press("ArrowRight")
+    tab.settle()
+    assert all(old != new for old, new in zip(before, tab.pixels(sheets), strict=True))
+
+    (output,) = tab.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells[0].outputs")
+    picture = tab.value("w._repr_mimebundle_()['image/png']")
+    assert output["data"]["image/png"] == picture
+    assert tab.page.locator(".sw-app").count() == 1
+    assert tab.errors == []
