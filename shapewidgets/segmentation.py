@@ -93,8 +93,8 @@ class Segmentation(Displayable):
     def __repr__(self) -> str:
         if not self.found:
             return "<Segmentation: no object found>"
-        steps = len(self.history) - 1
-        return f"<Segmentation: {self.mask.sum()} pixels, {self.stop_reason or 'running'} at step {steps}>"
+        state = f"{self.stop_reason or 'running'} at step {len(self.history) - 1}"
+        return f"<Segmentation: {self.mask.sum()} pixels, {state}>"
 
 
 def segment(

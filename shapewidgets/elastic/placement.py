@@ -19,9 +19,9 @@ from .terrain import Terrain, enclosed
 
 _POINTS = 36
 _ANGLES = 12
-_WINDOW = 1.8  # An example must explain the evidence in a copy of itself this much larger.
+_WINDOW = 1.6  # An example must explain the evidence in a hull this much larger than it.
 _LEAST_SCALE_SD, _ANGLE_SD, _SHEAR_SD = 0.12, np.radians(12), 0.1
-_POSE_WEIGHT = 0.22
+_POSE_WEIGHT, _MOST_SURPRISE = 0.25, 5
 _TEMPERATURE = 0.15
 # The vote for a pixel inside, the same when a share of the object seems hidden, and against one.
 _FOR, _FOR_HIDDEN, _AGAINST = 0.4, 1.3, 0.25
@@ -44,7 +44,7 @@ def place_examples(terrain: Terrain, prior: ElasticPrior) -> Placement:
     which, (poses, scores) = which[kept], search.polish(which[kept], poses[kept], 4)
     # Examples that went to another object have no say about this one.
     leader = scores.argmax()
-    radius = np.sqrt(search.areas[which[leader]] / np.pi) * np.exp(poses[leader, 1].real)
+    radius = search.radius * np.exp(poses[leader, 1].real)
     near = np.flatnonzero(np.abs(poses[:, 0] - poses[leader, 0]) < radius)
     kept = near[_best_in_groups(scores[near], which[near], 1)]
     which, (poses, scores) = which[kept], search.polish(which[kept], poses[kept], 10)
@@ -66,12 +66,15 @@ class _Search:
         self.examples = [curve - home for curve, home in zip(curves, self.homes, strict=True)]
         self.shapes = np.array([resample_curve(curve, _POINTS) for curve in self.examples])
         self.areas = np.array([curve_area(shape) for shape in self.shapes]).clip(1e-9)
-        self.radius = float(np.sqrt(np.median(self.areas) / np.pi))
+        directions = np.exp(-2j * np.pi * np.arange(16) / 16)[:, None]
+        corners = [shape[(shape * directions).real.argmax(axis=1)] for shape in self.shapes]
+        self.hulls = np.array([resample_curve(hull, _POINTS) for hull in corners])
+        self.radius = float(np.abs(self.shapes).mean())
         self.scale_sd = max(float(np.log(self.areas).std()) / 2, _LEAST_SCALE_SD)
         self.place_sd = max(float(self.homes.std()), self.radius / 8)
 
     def seeds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Examples, poses and blobs: each example as it is, and fitted to each blob at any angle."""
+        """Examples, poses and blobs: each example as it is, and fitted to each at any angle."""
         nudges = self.radius * np.append(
             0, np.outer([0.5, 1], np.exp(1j * np.arange(6) * np.pi / 3))
         )
@@ -93,26 +96,26 @@ class _Search:
     def score(self, which: np.ndarray, poses: np.ndarray) -> np.ndarray:
         """How well each placement explains the evidence round it, less the surprise of its pose.
 
-        The surprise has heavy tails, so that a close fit outweighs any pose.
+        The surprise is bounded, so that a close fit outweighs any pose.
         """
         place, size, angle = poses[:, 0], poses[:, 1].real, poses[:, 1].imag
         shear = np.abs(poses[:, 2])
-        curves = _posed(self.shapes[which], poses)
         # Shrinking must not hide the rest of the object from an example's window.
         growth = _WINDOW * np.exp((-size).clip(0, 0.3))
-        windows = place[:, None] + (curves - place[:, None]) * growth[:, None]
+        curves = _posed(self.shapes[which], poses)
+        windows = _posed(self.hulls[which] * growth[:, None], poses)
         inside = enclosed(self.terrain.belief_sums, curves).clip(0)
         around = np.maximum(enclosed(self.terrain.belief_sums, windows), inside)
         around += np.minimum(self.areas[which], self.terrain.area) / 10  # so that no speck wins
         area = self.areas[which] * np.exp(2 * size) * (1 - shear**2)
         match = (inside**2 / (area * around)).clip(0, 0.95)
         surprise = (
-            1.5 * np.log1p((size / self.scale_sd) ** 2).clip(0, 3)
+            1.5 * np.log1p((size / self.scale_sd) ** 2)
             + np.log1p((angle / _ANGLE_SD) ** 2).clip(0, 2.5)
             + 0.5 * np.log1p((shear / _SHEAR_SD) ** 2)
             + 0.4 * np.log1p((np.abs(place - self.homes[which]) / self.place_sd) ** 2).clip(0, 2.5)
         )
-        return np.log(match / (1 - match) + 1e-9) - _POSE_WEIGHT * surprise
+        return np.log(match / (1 - match) + 1e-9) - _POSE_WEIGHT * surprise.clip(0, _MOST_SURPRISE)
 
     def polish(
         self, which: np.ndarray, poses: np.ndarray, rounds: int
@@ -136,7 +139,8 @@ class _Search:
 
 def _vote(terrain: Terrain, curves: Sequence[np.ndarray], shares: np.ndarray) -> np.ndarray:
     """The force by which the placed examples hold the contour to what they agree on."""
-    against = _AGAINST * terrain.doubt
+    trust = min(terrain.doubt, terrain.doubt**2)
+    against = _AGAINST * trust
     vote = np.full(terrain.force.shape, -against, np.float32)
     outlines = [to_outline(curve) for curve in curves]
     points, margin = np.concatenate(outlines), terrain.thickness / 2 + 2
@@ -152,7 +156,7 @@ def _vote(terrain: Terrain, curves: Sequence[np.ndarray], shares: np.ndarray) ->
     seen = terrain.force[box] > 0
     missing = np.sum(~seen & (depth > 0.75)) - 0.7 * np.sum(seen & (depth > 0) & (depth < 0.25))
     share = missing / max(inside.sum(), 1)
-    support = np.interp(share, [0, _HIDDEN_SHARE], [_FOR * terrain.doubt, _FOR_HIDDEN])
+    support = np.interp(share, [0, _HIDDEN_SHARE], [_FOR * trust, _FOR_HIDDEN])
     lean = 2 * ndimage.uniform_filter(inside, int(0.12 * terrain.thickness) * 2 + 1) - 1
     vote[box] = lean * np.where(lean > 0, support, against)
     return vote

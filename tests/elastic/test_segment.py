@@ -1,0 +1,211 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import shapewidgets as sw
+from shapewidgets.appearance.evidence import gather_evidence
+from shapewidgets.geometry.masks import rasterize
+from shapewidgets.geometry.outlines import is_simple, signed_area
+
+SIZE = (80, 110)
+FRAME = np.array([[2, 2], [77, 2], [77, 107], [2, 107]])
+
+
+def picture(mask, contrast=60, noise=25, seed=0):
+    return 100 + contrast * mask + noise * np.random.default_rng(seed).normal(size=mask.shape)
+
+
+@pytest.fixture(scope="module")
+def place(blob):
+    return lambda seed, at=(40, 50), scale=18: rasterize([blob(seed) * scale + at], SIZE)
+
+
+@pytest.fixture(scope="module")
+def prior(place):
+    return sw.ElasticPrior.fit([place(seed) for seed in range(8)])
+
+
+@pytest.fixture(scope="module")
+def appearance(place):
+    masks = [place(seed) for seed in range(6)]
+    return sw.Appearance.fit([picture(m, seed=k) for k, m in enumerate(masks)], masks)
+
+
+@pytest.fixture(scope="module")
+def truth(place):
+    return place(20, (38, 66))
+
+
+@pytest.fixture(params=["none", "similarity", "affine"])
+def any_prior(request, prior):
+    return None if request.param == "none" else prior.with_invariance(request.param)
+
+
+@pytest.mark.parametrize("contrast", [60, -60])
+def test_bright_and_dark_objects_are_found_with_defaults(truth, any_prior, contrast):
+    image = picture(truth, contrast)
+    before = image.copy()
+    result = sw.segment(image, any_prior)
+    assert sw.region_distance(result.mask, truth) < 0.07
+    assert result.stop_reason == "converged"
+    assert result.energies.shape == (len(result.history), 3)
+    np.testing.assert_array_equal(image, before)
+
+
+@pytest.mark.parametrize(
+    "init",
+    [
+        (38, 66),
+        FRAME,
+        np.vstack([FRAME, FRAME[:1]])[::-1],
+        FRAME // 12 + [34, 62],
+        np.ones(SIZE, bool),
+    ],
+    ids=["point", "outside", "closed and reversed", "inside", "whole image"],
+)
+def test_any_start_reaches_the_object_in_full_detail(truth, any_prior, appearance, init):
+    result = sw.segment(picture(truth), any_prior, appearance, init)
+    assert sw.region_distance(result.mask, truth) < 0.07
+    assert len(result.contours[0]) == 100
+    assert result.energies[-1].sum() <= result.energies[0].sum()
+
+
+def test_a_click_chooses_between_two_objects(place, any_prior):
+    left, right = place(21, (40, 25), 15), place(22, (40, 80), 17)
+    for wanted, point in ((left, (40, 25)), (right, (40, 80))):
+        found = sw.segment(picture(left | right), any_prior, init=point).mask
+        assert sw.region_distance(found, wanted) < 0.1
+
+
+def test_the_prior_prefers_its_own_shape_to_a_larger_stranger(place, prior, appearance):
+    wanted, stranger = place(21, (40, 25), 16), np.zeros(SIZE, bool)
+    stranger[8:72, 72:95] = True
+    found = sw.segment(picture(wanted | stranger), prior, appearance).mask
+    assert sw.region_distance(found, wanted) < 0.1
+
+
+@pytest.mark.parametrize("known", [False, True])
+def test_the_prior_bridges_a_band(truth, prior, appearance, known):
+    band = np.zeros(SIZE, bool)
+    band[33:43] = True
+    image, hidden = picture(truth & ~band), band if known else None
+    assert (
+        sw.region_distance(sw.segment(image, prior, appearance, hidden=hidden).mask, truth) < 0.14
+    )
+    if not known:
+        assert sw.region_distance(sw.segment(image, None, appearance).mask, truth) > 0.4
+
+
+def test_hidden_values_and_nan_say_nothing(truth, prior, appearance):
+    hidden = np.zeros(SIZE, bool)
+    hidden[20:40, 60:90] = True
+    image = picture(truth)
+    marked = sw.segment(np.where(hidden, 1e4, image), prior, appearance, hidden=hidden)
+    missing = sw.segment(np.where(hidden, np.nan, image), prior, appearance)
+    np.testing.assert_array_equal(marked.contours[0], missing.contours[0])
+
+
+def test_no_prior_weight_is_no_prior(truth, prior, appearance):
+    image = picture(truth)
+    weightless = sw.segment(image, prior, appearance, prior_weight=0)
+    np.testing.assert_array_equal(weightless.mask, sw.segment(image, None, appearance).mask)
+
+
+def test_the_prior_alone_leads_to_its_mean(truth, any_prior):
+    start = FRAME // 3 + [25, 35]
+    result = sw.segment(picture(truth), any_prior, init=start, image_weight=0, smooth_weight=0)
+    if any_prior is None:
+        assert sw.region_distance(result.contours[0], start) < 0.01
+    else:
+        assert any_prior.energy(result.contours[0]) < any_prior.energy(start) / 5
+
+
+def test_smoothing_alone_loses_area_at_a_constant_rate_and_collapses(truth):
+    # Curve shortening takes the same area in each unit of time, whatever the shape.
+    result = sw.segment(picture(truth), init=FRAME // 2 + 10, image_weight=0)
+    areas = np.array([signed_area(step.contours[0]) for step in result.history[:-1]])
+    losses = -np.diff(areas)[10 : len(areas) // 2]
+    assert losses.std() < 0.1 * losses.mean()
+    assert (result.stop_reason, result.found, result.mask.any()) == ("collapsed", False, False)
+
+
+WEIGHTS = st.sampled_from([0, 1e-9, 0.1, 1, 10, 1e6])
+
+
+@settings(max_examples=30)
+@given(
+    WEIGHTS, WEIGHTS, WEIGHTS, st.sampled_from([None, FRAME * 2 - 30, (0, 0)]), st.integers(0, 9)
+)
+def test_contours_stay_simple_and_inside_at_every_weight(place, prior, a, b, c, init, seed):
+    image = picture(place(seed, (8 * seed, 100)), noise=10 * seed, seed=seed)
+    result = sw.segment(image, prior, None, init, None, a, b, c, max_steps=40)
+    assert np.isfinite(result.energies).all()
+    for contour in (contour for step in result.history for contour in step.contours):
+        assert is_simple(contour)
+        assert ((contour >= 0) & (contour <= np.subtract(SIZE, 1))).all()
+
+
+@pytest.mark.parametrize(
+    "box",
+    [np.s_[55:, 80:], np.s_[30:33, 10:100], np.s_[40:45, 50:55]],
+    ids=["corner", "thin", "tiny"],
+)
+def test_awkward_objects(box):
+    mask = np.zeros(SIZE, bool)
+    mask[box] = True
+    assert sw.region_distance(sw.segment(picture(mask, noise=8)).mask, mask) < 0.17
+
+
+def test_an_image_with_no_object_says_so(any_prior, appearance):
+    for image in (picture(np.zeros(SIZE)), np.full(SIZE, 7)):
+        for model in (None, appearance):
+            result = sw.segment(image, any_prior, model)
+            assert (result.found, result.stop_reason, result.confidence) == (False, "collapsed", 0)
+
+
+def test_bit_depth_does_not_matter(truth, prior, appearance):
+    image = picture(truth).clip(0, 255).astype(np.uint8)
+    masks = [
+        sw.segment(v, prior, appearance).mask for v in (image, image * np.uint16(257), image / 255)
+    ]
+    assert max(sw.region_distance(masks[0], other) for other in masks[1:]) < 0.003
+
+
+def test_earlier_calls_leave_no_trace(truth, prior, appearance):
+    image = picture(truth)
+    evidence = gather_evidence(image, appearance)
+    sw.segment(evidence, prior, init=FRAME, max_steps=2)
+    sw.segment(evidence, prior, prior_weight=3)
+    expected = sw.segment(image, prior, appearance).contours[0]
+    np.testing.assert_array_equal(sw.segment(evidence, prior).contours[0], expected)
+
+
+def test_the_step_limit_is_reported(truth):
+    result = sw.segment(picture(truth), init=FRAME, max_steps=3)
+    assert (result.stop_reason, len(result.history)) == ("step limit", 4)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"image": np.zeros((9, 20, 20))}, "one slice at a time"),
+        ({"smooth_weight": -1}, "smooth_weight is -1"),
+        ({"prior_weight": np.nan}, "prior_weight is nan"),
+        ({"hidden": np.zeros((5, 5), bool)}, "hidden is 5 × 5"),
+        ({"init": (200, 3)}, "outside"),
+        ({"init": np.zeros(SIZE, bool)}, "covers no pixel"),
+        ({"prior": "affine"}, "prior is a str"),
+    ],
+)
+def test_bad_input_is_named(truth, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        sw.segment(**{"image": picture(truth), **arguments})
+
+
+def test_real_radar_shadows(real_data):
+    with np.load(real_data / "mstar_btr70.npz") as file:
+        images, masks = file["images"][::4], file["masks"][::4]
+    appearance, prior = sw.Appearance.fit(images[:10], masks[:10]), sw.ElasticPrior.fit(masks[:10])
+    found = [sw.segment(image, prior, appearance).mask for image in images[10:]]
+    assert np.mean(list(map(sw.region_distance, found, masks[10:]))) < 0.24
