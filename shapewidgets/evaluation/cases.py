@@ -31,6 +31,7 @@ class Case:
     evidence: Evidence
     prior: Prior
     truth: np.ndarray
+    simulated: bool = False
 
 
 def held_out_cases(
@@ -77,7 +78,8 @@ def planted_cases(prior: ElasticPrior | KernelPrior, evidence: Evidence) -> Iter
             rows, columns = truth.shape
             field = np.pad(shifted, ((0, rows), (0, columns)), "symmetric")[:rows, :columns]
             field = (field + means[truth.astype(int)]).astype(np.float32)
-            cases.append(Case(Evidence(field, field, np.zeros_like(truth)), others, truth))
+            planted = Evidence(field, field, np.zeros_like(truth))
+            cases.append(Case(planted, others, truth, simulated=True))
         yield cases
 
 

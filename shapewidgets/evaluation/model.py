@@ -18,7 +18,7 @@ from ..geometry.masks import as_region, largest_component
 from ..geometry.overlap import region_distance
 from ..levelset.prior import KernelPrior
 from ..levelset.samples import Samples
-from ..sampling import sample
+from ..sampling import iter_sample
 from ..segmentation import Segmentation, segment
 from .cases import Case, Prior, held_out_cases
 from .measurements import MEASUREMENTS, measurement_errors
@@ -88,7 +88,9 @@ class Model:
     def apply(self, image: ArrayLike | Evidence) -> Segmentation | Samples:
         """Segment or sample one image."""
         if isinstance(self.prior, KernelPrior):
-            return sample(image, self.prior, appearance=self.appearance, **self.settings)
+            # Unlike sample, this shows no progress bar, which a worker must not do.
+            stages = iter_sample(image, self.prior, appearance=self.appearance, **self.settings)
+            return collections.deque(stages, 1)[0]
         return segment(image, self.prior, self.appearance, **self.settings)
 
     def __repr__(self) -> str:

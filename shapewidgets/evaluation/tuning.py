@@ -1,6 +1,7 @@
 """Choosing the weights and the kernel size from the training examples alone."""
 
 import collections
+import functools
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from ..core.threads import parallel_map, worker_count
 from ..datasets.dataset import Dataset
 from ..geometry.overlap import region_distance
 from ..levelset.prior import KernelPrior
-from ..sampling import sample
+from ..sampling import iter_sample
 from ..segmentation import segment
 from .cases import FEWEST_EXAMPLES, Case, Prior, held_out_cases, planted_cases
 
@@ -24,9 +25,12 @@ Settings = dict[str, float]
 # contour, so the image's stays at 1; for samples it is a temperature.
 _CONTOUR_FACTORS = {"smooth_weight": (0.3, 3.0), "prior_weight": (0.3, 3.0)}
 _SAMPLE_FACTORS = {"kernel_size": (0.6, 1.6), "image_weight": (0.5, 2.0)}
-_TRIAL_SAMPLES = 64
+_TRIAL_SAMPLES = 200
 # A change must cut the error by this share, and pass a paired t-test at this level.
 _LEAST_GAIN, _FALSE_ALARMS = 0.03, 0.1
+# It must also gain this much outright. Planted shapes have cleaner edges than real ones, which
+# flatters low weights, so small gains on them do not count.
+_MARGIN, _SIMULATED_MARGIN = 0.003, 0.03
 _PREPARING = 0.25
 
 
@@ -68,7 +72,7 @@ def tune(
     appearance : Appearance, optional
     image : array, optional
         For use without ``examples``: the prior's own shapes are then planted in this image's
-        noise, which is a rougher guide.
+        noise, which is a rougher guide, and so has to show a larger gain.
     sampling : bool
         Whether the settings are for `sample`, and not for `segment`.
 
@@ -115,44 +119,51 @@ def search(cases: Sequence[Case], prior: Prior, sampling: bool) -> Iterator[Tuni
         for factor in factors[name]
         if prior is not None or name != "prior_weight"
     ]
-    total, done = (len(changes) + 2) * len(cases), 0
+    margin = _SIMULATED_MARGIN if cases[0].simulated else _MARGIN
+    trials = f"{len(cases)} {'simulated' if cases[0].simulated else 'held-out'} examples"
+    total, done = (len(changes) + 4) * len(cases), 0
 
-    def attempt(change: Settings) -> Generator[Tuning, None, np.ndarray]:
+    def attempt(change: Settings, rough: bool = True) -> Generator[Tuning, None, np.ndarray]:
         nonlocal done
+        loss = functools.partial(_loss, settings=defaults | change, sampling=sampling, rough=rough)
         losses: list[float] = []
         for start in range(0, len(cases), worker_count()):
             some = cases[start : start + worker_count()]
-            losses += parallel_map(lambda case: _loss(case, defaults | change, sampling), some)
+            losses += parallel_map(loss, some)
             done += len(some)
             progress = _PREPARING + (0.99 - _PREPARING) * done / total
-            yield Tuning(defaults, f"Trying settings on {len(cases)} examples…", progress)
+            yield Tuning(defaults, f"Trying settings on {trials}…", progress)
         return np.array(losses)
 
     before = yield from attempt({})
     winners = []
     for change in changes:
-        losses = yield from attempt(change)
-        if is_improvement(before, losses, len(changes)):
-            winners.append((float(losses.mean()), change))
-    if not winners:
-        yield Tuning(defaults, f"Kept the defaults: nothing beat them on {len(cases)} examples.")
-        return
-    winners.sort(key=lambda winner: -winner[0])
+        after = yield from attempt(change)
+        if is_improvement(before, after, len(changes), margin):
+            winners.append((after, change))
+    winners.sort(key=lambda winner: -winner[0].mean())
     together = {name: value for _, change in winners for name, value in change.items()}
-    after, best = winners[-1]
-    if together != best and (joint := float((yield from attempt(together)).mean())) < after:
-        after, best = joint, together
+    if len(together) > 1:
+        winners.append(((yield from attempt(together)), together))
+    after, best = min(winners, key=lambda winner: winner[0].mean(), default=(before, {}))
+    if best and sampling:  # What helped the sampler's first pass must help a whole run too.
+        before = yield from attempt({}, rough=False)
+        after = yield from attempt(best, rough=False)
+        best = best if is_improvement(before, after, 1, margin) else {}
+    if not best:
+        yield Tuning(defaults, f"Kept the defaults: nothing clearly beat them on {trials}.")
+        return
     moves = " and ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in best.items())
-    gain = f"cut the error on {len(cases)} examples from {before.mean():.3f} to {after:.3f}"
+    gain = f"cut the error on {trials} from {before.mean():.3f} to {after.mean():.3f}"
     yield Tuning(defaults | best, f"{moves.capitalize()} {gain}.")
 
 
-def is_improvement(before: np.ndarray, after: np.ndarray, tries: int) -> bool:
+def is_improvement(before: np.ndarray, after: np.ndarray, tries: int, margin: float = 0) -> bool:
     """Whether losses fell by more than chance explains, given how many settings were tried."""
     gains = before - after
     doubt = gains.std(ddof=1) / np.sqrt(len(gains))
     needed = stdtrit(len(gains) - 1, 1 - _FALSE_ALARMS / tries) * doubt
-    return bool(gains.mean() > max(needed, _LEAST_GAIN * before.mean(), 0.002))
+    return bool(gains.mean() > max(needed, _LEAST_GAIN * before.mean(), margin))
 
 
 def _defaults(prior: Prior, sampling: bool) -> Settings:
@@ -163,10 +174,11 @@ def _defaults(prior: Prior, sampling: bool) -> Settings:
     return {"image_weight": 1.0, "prior_weight": 1.0, "kernel_size": prior.kernel_size}
 
 
-def _loss(case: Case, settings: dict, sampling: bool) -> float:
+def _loss(case: Case, settings: dict, sampling: bool, rough: bool) -> float:
     """d_bin for a contour. For samples it is the Brier score, which rewards honest doubt too."""
     if not sampling:
         return region_distance(segment(case.evidence, case.prior, **settings).mask, case.truth)
     assert isinstance(case.prior, KernelPrior)
-    marginal = sample(case.evidence, case.prior, _TRIAL_SAMPLES, **settings).marginal()
+    stages = iter_sample(case.evidence, case.prior, _TRIAL_SAMPLES, **settings)
+    marginal = (next(stages) if rough else collections.deque(stages, 1)[0]).marginal()
     return min(float(np.square(marginal - case.truth).sum() / case.truth.sum()), 1.0)

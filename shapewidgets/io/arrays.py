@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import struct
 import zipfile
 from typing import IO, BinaryIO
 
@@ -15,6 +16,7 @@ Shape = tuple[int, ...]
 
 # A stack is read whole, so its size is limited too: that of the largest RGBA image.
 MAX_VALUES = 4 * MAX_PIXELS
+_MATLAB_CODES = (1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16)
 _MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
 
 
@@ -55,8 +57,11 @@ def decode_mat(file: BinaryIO, name: str, variable: str | None, index: int | Non
     """One picture from a MATLAB file."""
     from scipy.io import matlab
 
-    if matlab.matfile_version(file)[0] == 2:
+    version = matlab.matfile_version(file)[0]
+    if version == 2:
         raise ValueError(f"{name} is a MATLAB 7.3 file; save it again with save(..., '-v7').")
+    if version == 1:
+        _check_matrices(file)
     shapes = {
         key: shape for key, shape, kind in matlab.whosmat(file) if kind.startswith(_MATLAB_NUMBERS)
     }
@@ -66,6 +71,23 @@ def decode_mat(file: BinaryIO, name: str, variable: str | None, index: int | Non
     values = matlab.loadmat(file, variable_names=[chosen, *scalars])
     array = _unfold_columns(values[chosen], [values[key].item() for key in scalars])
     return _one_picture(array, name, index, stack_axis=-1)
+
+
+def _check_matrices(file: BinaryIO) -> None:
+    """Refuse an uncompressed matrix whose type codes are damaged: SciPy would crash on it."""
+    file.seek(126)
+    order = "<" if file.read(2) == b"IM" else ">"
+    while len(tag := file.read(8)) == 8:
+        kind, size = struct.unpack(f"{order}II", tag)
+        end = file.tell() + size
+        flags = struct.unpack(f"{order}4I", file.read(16))[2] if kind == 14 and size else 0
+        if 6 <= flags & 0xFF <= 15:  # Numbers: the shape, the name, real and any imaginary parts.
+            for _ in range(4 if flags & 0x800 else 3):
+                code, length = struct.unpack(f"{order}II", file.read(8))
+                if code & 0xFFFF not in _MATLAB_CODES:
+                    raise ValueError("a matrix has an unknown type")
+                file.seek(0 if code >> 16 else -(-length // 8) * 8, 1)
+        file.seek(end)
 
 
 def _choose(shapes: dict[str, Shape], variable: str | None, name: str) -> str:

@@ -156,6 +156,8 @@ def read_labels(path: Path, images: Sequence[Path]) -> dict[Path, str]:
     if not path.exists():
         return {}
     text, by_key = read_text(path), _index_images(images)
+    if "\ufffd" in text:
+        raise ValueError(f"{path.name} has letters in an old encoding; save it as CSV UTF-8.")
     for delimiter in ",;\t":
         rows = [cells for _, cells in split_rows(text, delimiter, path.name)]
         for position, cells in enumerate(rows):

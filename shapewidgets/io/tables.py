@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,17 +19,12 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def read_text(path: Path) -> str:
-    """The text of a table."""
-    import charset_normalizer
-
+    """The text of a table, in UTF-8 or UTF-16. Any other bytes become U+FFFD."""
     with reading(path, "a table") as file:
         content = file.read(MAX_TABLE_BYTES + 1)
     if len(content) > MAX_TABLE_BYTES:
         raise ValueError(f"{path.name} is past the limit of 32 MB for a table; thin it out.")
-    text = charset_normalizer.from_bytes(content).best()
-    if text is None:
-        raise ValueError(f"{path.name} is not a text file; save it as CSV.")
-    return str(text)
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def split_rows(text: str, delimiter: str, name: str) -> list[tuple[int, list[str]]]:

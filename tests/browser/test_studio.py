@@ -93,4 +93,3 @@ def test_the_studio_tile_opens_a_studio_that_takes_a_large_upload(tab, server, t
     tab.page.locator(".sw-strong", has_text="large.bmp").wait_for()
     uploaded = server.folder / "shapewidgets-uploads/large.bmp"
     assert uploaded.read_bytes() == (tmp_path / "large.bmp").read_bytes()
-    tab.page.screenshot(path="/tmp/files/tile.png")

@@ -43,7 +43,7 @@ def test_tuning_goes_in_steps_and_needs_no_training_images(radar, model):
     steps = list(iter_tune(model.prior, None, model.appearance, radar.images[7]))
     progress = [step.progress for step in steps]
     assert progress == sorted(progress) and progress[-1] == 1 and len(steps) > 10
-    assert "6 examples" in steps[-1].summary
+    assert "6 simulated examples" in steps[-1].summary
     assert sw.segment(radar.images[7], model.prior, model.appearance, **steps[-1].settings).found
 
 

@@ -70,6 +70,9 @@ def test_a_table_gives_the_classes(fill):
     images, masks = fill("i", {"a.png": 0, "b.png": 1}), fill("m", {"a.png": 0, "b.png": 1})
     (masks / "labels.csv").write_text("Label;Image\n'=1+1;b\n007;A.PNG\n")
     assert sw.read_dataset(images, masks).labels == ("007", "=1+1")
+    (masks / "labels.csv").write_text("image,label\na,côté\nb,dos\n", encoding="cp1252")
+    with pytest.raises(ValueError, match="save it as CSV UTF-8"):
+        sw.read_dataset(images, masks)
     (masks / "labels.csv").write_text("image,label\na,tank\n")
     with pytest.raises(ValueError, match=r"no label for b\.png"):
         sw.read_dataset(images, masks)

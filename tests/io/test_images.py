@@ -129,6 +129,15 @@ def test_huge_images_are_refused_from_their_headers(grey, tmp_path):
             sw.read_image(tmp_path / name)
 
 
+def test_a_matlab_file_with_a_damaged_type_code_is_refused(grey, tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", {"a": grey})
+    content = bytearray((tmp_path / "a.mat").read_bytes())
+    content[176] = 99
+    (tmp_path / "a.mat").write_bytes(content)
+    with pytest.raises(ValueError, match=r"a\.mat.*unknown type"):
+        sw.read_image(tmp_path / "a.mat")
+
+
 def test_pickled_arrays_are_refused(tmp_path):
     np.save(tmp_path / "a.npy", np.full((5, 5), None))
     with pytest.raises(ValueError, match=r"a\.npy holds object values"):

@@ -21,7 +21,7 @@ TABLES = {
 }
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize("form", TABLES)
 def test_tables_as_people_save_them(form, encoding, tmp_path):
     text = TABLES[form] if encoding == "utf-8" else TABLES[form].lstrip("\ufeff")

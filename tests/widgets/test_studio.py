@@ -217,13 +217,13 @@ def test_uploads_never_replace_each_other(new_studio, folder, tmp_path):
         for offset in range(0, len(content), 5000):
             piece = {"name": "../a.png", "size": len(content), "offset": offset, "last": True}
             studio._transfer._handle_custom_msg(piece, [content[offset : offset + 5000]])
-    assert sorted(os.listdir("shapewidgets-uploads")) == ["a (2).png", "a.png"]
+    assert sorted(path.name for path in tmp_path.glob("*-uploads/*")) == ["a (2).png", "a.png"]
     assert new_studio().folder == studio.folder == "shapewidgets-uploads"
 
 
 def test_practice_writes_nothing_until_there_is_something_to_keep(new_studio, tmp_path):
     studio = new_studio()
-    assert studio._repr_mimebundle_()["image/png"] and os.listdir(tmp_path) == ["images"]
+    assert studio._repr_mimebundle_()["image/png"] and len(list(tmp_path.iterdir())) == 1
     studio.outline(SQUARE)
     with pytest.warns(UserWarning, match="no mask"):
         examples = sw.read_dataset(

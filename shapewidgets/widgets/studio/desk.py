@@ -139,8 +139,9 @@ class Desk(App):
         self.set_trait("result", None)
         first = next((name for name in project.names if name not in session.outlined), None)
         self._set_quietly(masks="", label="", image=first or project.names[0])
-        practice = isinstance(project, Practice)
-        kind = "simulated radar images, to practise on" if practice else "images"
+        kind = "image" if len(project.names) == 1 else "images"
+        if isinstance(project, Practice):
+            kind = "simulated radar images, to practise on"
         self._say(f"{len(project.names)} {kind}")
         self.page = "outline"
         self._on_image()

@@ -101,7 +101,7 @@ class OutlinePage:
         if count < 5:
             advice = "Outline five to ten, as varied as you can find. " + advice
         self._count.value = f"{count} of {total} outlined. {advice}"
-        self._start.description = f"Segment all {total}"
+        self._start.description = f"Segment all {total}" if total > 1 else "Segment"
 
 
 class ReviewPage:

@@ -205,8 +205,10 @@ class Studio(Desk):
         if self.page == "review":
             self._review.draw(self._session, self.image)
         elif self.page == "outline":
-            self._outline.draw(self._session, self.image)
-            self._editor.open(self._session.project, self.image)
+            try:
+                self._editor.open(self._session.project, self.image)
+            finally:
+                self._outline.draw(self._session, self.image)
             proposal = self._session.proposal(self.image)
             offered = proposal and proposal.contours and self.image not in self._session.outlined
             self._editor.propose(proposal.mask if proposal and offered else None)
