@@ -139,7 +139,7 @@ def _relabel(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's tone, and whether that is sure.
 
-    In noise a pixel is labelled by its neighbours alone, or else the fit would be too sure of itself.
+    In noise a pixel is labelled by its neighbours alone, or the fit would be too sure of itself.
     """
     if separation > _CLEAN:
         return _squared_gaps(pixels, values, whiten).argmin(axis=0), visible

@@ -13,8 +13,9 @@ from ..core.jit import inline
 from ..geometry.masks import outlines_of
 from .alignment import Frame
 
-CELL_LENGTH = 2.0  # In frame pixels.
+CELL_LENGTH = 2.5  # In frame pixels.
 MAX_CELLS = 255
+_CORE, _CORE_SPAN = 0.99, 5
 # Distances are bytes: so many to a frame pixel, with the outline halfway up their range.
 TICKS, OUTLINE = 8, 127.5
 
@@ -35,8 +36,8 @@ class Cells(NamedTuple):
         The top, bottom, left and right of each example, on the fine grid.
     patch, neighbour : (h, w) uint8 arrays
         The two patches with most weight at each pixel.
-    blend : (h, w) float32 array
-        The neighbour's share.
+    blend : (h, w) uint8 array
+        The neighbour's share, out of 256.
     origin : (2,) array
         The frame's origin on the fine grid, where pixel i runs from i to i + 1.
     """
@@ -67,11 +68,12 @@ def cut_into_cells(frame: Frame, weights: np.ndarray) -> Cells:
         np.empty((count, 4)),
         patch,
         neighbour,
-        second / (first + second),
+        np.rint(256 * second / (first + second)).astype(np.uint8),
         2 * frame.origin + 1,
     )
     for k, distance in enumerate(frame.distances):
-        cells.distance[k] = np.rint(_doubled(_doubled(distance).T).T * TICKS + OUTLINE).clip(0, 255)
+        fine = _doubled(_doubled(_with_core(distance)).T).T
+        cells.distance[k] = np.rint(fine * TICKS + OUTLINE).clip(0, 255)
         level = max(float(distance.min()) + 0.1, 0)  # A very thin example may have no inside.
         nearest, outline_of = _nearest_stretch(distance, level)
         for p in range(cells.counts.shape[1]):
@@ -90,12 +92,27 @@ def cut_into_cells(frame: Frame, weights: np.ndarray) -> Cells:
 
 
 @inline
-def ticks_at(cells: Cells, picks: np.ndarray, i: int, j: int) -> int:
-    """The signed distance at a fine pixel, when each patch follows the example in ``picks``."""
+def look_up(cells: Cells, picks: np.ndarray, i: int, j: int) -> tuple[int, int, int]:
+    """A fine pixel's patch, cell and distance, when each patch follows its example in ``picks``."""
     row, column = np.uint32(i >> 1), np.uint32(j >> 1)
-    own = cells.distance[picks[cells.patch[row, column]], i, j]
-    other = cells.distance[picks[cells.neighbour[row, column]], i, j]
-    return np.int64(own + cells.blend[row, column] * (np.int64(other) - np.int64(own)) + 0.5)
+    patch, blend = cells.patch[row, column], np.int64(cells.blend[row, column])
+    ticks = np.int64(cells.distance[picks[patch], i, j])
+    if blend > 0:
+        other = np.int64(cells.distance[picks[cells.neighbour[row, column]], i, j])
+        ticks += (blend * (other - ticks) + 128) >> 8
+    return patch, np.int64(cells.cell[picks[patch], row, column]), ticks
+
+
+def _with_core(distance: np.ndarray) -> np.ndarray:
+    """Distances that plunge towards the medial axis, so that no offset can cut the shape.
+
+    A missing part is then put down to the occluder, which completes it.
+    """
+    if not _CORE:
+        return distance
+    depth = -ndimage.minimum_filter(distance, _CORE_SPAN).clip(max=-1e-3)
+    share = (distance / depth).clip(-1, 0)
+    return distance / (1 - _CORE * share**4)
 
 
 def _doubled(field: np.ndarray) -> np.ndarray:

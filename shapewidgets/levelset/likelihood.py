@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.jit import inline, kernel
-from .cells import TICKS, Cells, ticks_at
+from .cells import TICKS, Cells, look_up
 from .offsets import LEVELS, sum_over_offsets
 from .poses import COLUMN, POSE, ROW, inlined_linear_part
 
 SWELL = POSE
+BEND = SWELL + 1
 # The occluder's centre, its angle, the logarithms of its half sides, and whether it is there.
-BOX_ROW, BOX_COLUMN, BOX_ANGLE, BOX_LENGTH, BOX_WIDTH, BOX_PRESENT = range(POSE + 1, POSE + 7)
+BOX_ROW, BOX_COLUMN, BOX_ANGLE, BOX_LENGTH, BOX_WIDTH, BOX_PRESENT = range(BEND + 6, BEND + 12)
 PICKS = BOX_PRESENT + 1
 
 
@@ -70,6 +71,44 @@ def swell_ticks(state: np.ndarray) -> int:
 
 
 @inline
+def _bent(cells: Cells, state: np.ndarray, y: float, x: float) -> tuple[float, float]:
+    """Where a state's quadratic bend sends a point of the fine frame."""
+    u, v = y - cells.origin[0], x - cells.origin[1]
+    y += u * (state[BEND] * u + state[BEND + 1] * v) + state[BEND + 2] * v * v
+    x += u * (state[BEND + 3] * u + state[BEND + 4] * v) + state[BEND + 5] * v * v
+    return y, x
+
+
+@inline
+def row_path(cells: Cells, state: np.ndarray, mapping: tuple, row: int, column: int) -> tuple:
+    """The parabola that a row of the evidence draws on the fine frame, from a column on.
+
+    It is given as forward differences in fixed point: (y, x, dy, dx, ddy, ddx) · 2³².
+    """
+    a, b, u, c, d, v = mapping
+    y, x = a * row + b * column + u, c * row + d * column + v
+    y0, x0 = _bent(cells, state, y, x)
+    y1, x1 = _bent(cells, state, y + b, x + d)
+    y2, x2 = _bent(cells, state, y + 2 * b, x + 2 * d)
+    one = 2.0**32
+    return (
+        int(y0 * one), int(x0 * one),
+        int((y1 - y0) * one), int((x1 - x0) * one),
+        int((y2 - 2 * y1 + y0) * one), int((x2 - 2 * x1 + x0) * one),
+    )  # fmt: skip
+
+
+@inline
+def advance(path: tuple) -> tuple:
+    """The fine pixel at which a path stands, and the path one column on.
+
+    The indices are unsigned, so one comparison tells whether each is on the frame.
+    """
+    y, x, dy, dx, ddy, ddx = path
+    return np.uint32(y >> 32), np.uint32(x >> 32), (y + dy, x + dx, dy + ddy, dx + ddx, ddy, ddx)
+
+
+@inline
 def _between(start: float, slope: float, low: float, high: float) -> tuple[float, float]:
     """The range of x for which start + slope · x is between low and high."""
     slope = slope if abs(slope) > 1e-12 else 1e-12
@@ -98,8 +137,6 @@ def place(cells: Cells, scene: Scene, state: np.ndarray) -> tuple:
         k = int(state[patch])
         top, bottom = min(top, cells.boxes[k, 0] - reach), max(bottom, cells.boxes[k, 1] + reach)
         left, right = min(left, cells.boxes[k, 2] - reach), max(right, cells.boxes[k, 3] + reach)
-    top, bottom = max(top, 0.01), min(bottom, cells.distance.shape[1] - 0.01)
-    left, right = max(left, 0.01), min(right, cells.distance.shape[2] - 0.01)
     return (a, b, u, c, d, v), (top, bottom, left, right)
 
 
@@ -125,8 +162,8 @@ def columns_reached(mapping: tuple, box: tuple, row: int, width: int) -> tuple[i
 def place_occluder(state: np.ndarray) -> tuple:
     """The occluder as a map and a box, like those of ``place``. An absent one has no size."""
     cos, sin = math.cos(state[BOX_ANGLE]), math.sin(state[BOX_ANGLE])
-    u = -cos * state[BOX_ROW] - sin * state[BOX_COLUMN]
-    v = sin * state[BOX_ROW] - cos * state[BOX_COLUMN]
+    row, column = state[BOX_ROW], state[BOX_COLUMN]
+    u, v = -cos * row - sin * column, sin * row - cos * column
     length = math.exp(state[BOX_LENGTH]) * state[BOX_PRESENT]
     width = math.exp(state[BOX_WIDTH]) * state[BOX_PRESENT]
     return (cos, sin, u, -sin, cos, v), (-length, length, -width, width)
@@ -150,30 +187,27 @@ def log_likelihood(cells: Cells, scene: Scene, state: np.ndarray, scratch: Scrat
     distance, cell_of = cells.distance[picks[0]], cells.cell[picks[0]]
     mapping, box = place(cells, scene, state)
     cover_mapping, cover = place_occluder(state)
-    a, b, u, c, d, v = mapping
+    height, width = distance.shape
     top, bottom = rows_reached(mapping, box, evidence.shape[0])
     for row in range(top, bottom):
         left, right = columns_reached(mapping, box, row, evidence.shape[1])
         gap_left, gap_right = columns_reached(cover_mapping, cover, row, evidence.shape[1])
-        values = evidence[row]
-        for side in range(2):
-            start = max(left, gap_right) if side else left
-            stop = right if side else min(right, gap_left)
-            y, x = a * row + b * start + u, c * row + d * start + v
+        if gap_left == gap_right:
+            gap_left = gap_right = right
+        for start, stop in ((left, min(right, gap_left)), (max(left, gap_right), right)):
+            path = row_path(cells, state, mapping, row, start)
             for column in range(start, stop):
-                i, j = np.uint32(y), np.uint32(x)
-                y, x = y + b, x + d
-                i2, j2 = np.uint32(i >> 1), np.uint32(j >> 1)
+                i, j, path = advance(path)
+                if i >= height or j >= width:
+                    continue
                 if len(picks) == 1:
-                    level = level_of[distance[i, j]]
-                    if level < LEVELS:
-                        gains[np.uint32(cell_of[i2, j2] * LEVELS + level)] += values[
-                            np.uint32(column)
-                        ]
+                    cell, ticks = np.int64(cell_of[i >> 1, j >> 1]), np.int64(distance[i, j])
                 else:
-                    level = level_of[np.uint32(ticks_at(cells, picks, i, j))]
-                    if level < LEVELS:
-                        patch = cells.patch[i2, j2]
-                        cell = first_cell[patch] + cells.cell[picks[patch], i2, j2]
-                        gains[np.uint32(cell * LEVELS + level)] += values[np.uint32(column)]
+                    patch, cell, ticks = look_up(cells, picks, i, j)
+                    cell += np.int64(first_cell[patch])
+                level = level_of[np.uint32(ticks)]
+                if level < LEVELS:
+                    gains[np.uint32(cell * LEVELS + level)] += evidence[
+                        np.uint32(row), np.uint32(column)
+                    ]
     return sum_over_offsets(gains, scratch.linked, count, scene.moves, scratch.beliefs)

@@ -15,20 +15,19 @@ from .likelihood import (
     BOX_ROW,
     BOX_WIDTH,
     PICKS,
-    SWELL,
     Scene,
 )
 from .offsets import offset_chain
-from .poses import ANGLE, COLUMN, ROW, SCALE, SHEAR, STRETCH
+from .poses import ANGLE, COLUMN, ROW, SCALE, STRETCH
 from .render import draw_shapes
 
 if TYPE_CHECKING:
     from .prior import KernelPrior
 
 # How far each kind of departure from an example moves its outline, in kernel sizes.
-_OFFSET, _SWELL, _STRETCH = 1.0, 0.5, 1.0
+_OFFSET, _SWELL, _WARP, _BEND = 1.0, 1.0, 1.0, 1.0
 # The occluder: its chance, and how far from the object's centre and how big it is, in radii.
-_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.5, 0.8, 0.5, 0.5
+_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.8, 0.8, 0.6, 0.6
 
 
 class StatePrior(NamedTuple):
@@ -67,7 +66,7 @@ class StatePrior(NamedTuple):
             self.mean + self.spread * rng.standard_normal(size),
         )
         states[:, :2] = rng.uniform(*self.extent, (count, 2))
-        states[:, BOX_ROW : BOX_COLUMN + 1] += states[:, :2]
+        states[:, BOX_ROW:BOX_ANGLE] += states[:, :2]
         states[:, BOX_PRESENT] = rng.random(count) < self.occluded
         states[:, PICKS:] = rng.choice(self.members, (count, self.patches))
         return states
@@ -83,22 +82,25 @@ def log_normal(x: float, spread: float) -> float:
 
 @inline
 def log_prior(prior: StatePrior, state: np.ndarray) -> tuple[float, float]:
-    """A state's log prior in two terms: that of its pose, and that of the rest."""
-    pose = rest = 0.0
+    """The log prior of a state's pose and warp, and that of its occluder."""
+    shape = 0.0
     for part in (ROW, COLUMN):
         low, high = prior.extent[0, part], prior.extent[1, part]
-        pose -= math.log(high - low) if low <= state[part] <= high else np.inf
-    for part in range(ANGLE, BOX_PRESENT):
-        mean = state[part - BOX_ROW] if BOX_ROW <= part <= BOX_COLUMN else prior.mean[part]
-        term = log_normal(state[part] - mean, prior.spread[part])
-        pose, rest = (pose + term, rest) if part < SWELL else (pose, rest + term)
-    rest += math.log(prior.occluded if state[BOX_PRESENT] else 1 - prior.occluded)
-    return pose, rest - prior.patches * math.log(len(prior.members))
+        shape -= math.log(high - low) if low <= state[part] <= high else np.inf
+    for part in range(ANGLE, BOX_ROW):
+        shape += log_normal(state[part], prior.spread[part])
+    box = math.log(prior.occluded if state[BOX_PRESENT] else 1 - prior.occluded)
+    for part in range(BOX_ROW, BOX_PRESENT):
+        mean = state[part - BOX_ROW] if part < BOX_ANGLE else prior.mean[part]
+        box += log_normal(state[part] - mean, prior.spread[part])
+    return shape, box
 
 
-def stretch_spread(prior: "KernelPrior") -> float:
-    """The standard deviation of each of the two stretches in a pose."""
-    return min(_STRETCH * prior.kernel_size / prior.frame.radius, 0.3)
+def warp_spread(prior: "KernelPrior") -> np.ndarray:
+    """The standard deviations of the stretches, the swelling and the bends, as states hold them."""
+    pixel, radius = prior.frame.pixel, prior.frame.radius
+    reach = np.minimum(_WARP * prior.kernel.warp * prior.kernel_size, 0.3 * radius)
+    return reach * [1 / radius, 1 / radius, _SWELL / pixel, *[_BEND * pixel / radius**2 / 2] * 6]
 
 
 def state_prior(prior: "KernelPrior", group: int, size: tuple[int, ...], block: int) -> StatePrior:
@@ -108,10 +110,9 @@ def state_prior(prior: "KernelPrior", group: int, size: tuple[int, ...], block: 
     spread[[ANGLE, SCALE]] = prior.pose_spread[members[0]]
     if prior.free_rotation:
         spread[ANGLE] = np.inf
-    spread[[STRETCH, SHEAR]] = stretch_spread(prior)
-    spread[SWELL] = min(_SWELL * prior.kernel_size / prior.frame.pixel, 3)
+    spread[STRETCH:BOX_ROW] = warp_spread(prior)
     spread[[BOX_ROW, BOX_COLUMN]] = _OCCLUDER_REACH * radius
-    spread[BOX_ANGLE] = np.inf
+    spread[BOX_ANGLE] = 0.5
     mean[[BOX_LENGTH, BOX_WIDTH]] = math.log(_OCCLUDER_HALF_SIDE * radius)
     spread[[BOX_LENGTH, BOX_WIDTH]] = _OCCLUDER_VARIETY
     extent = np.array([(0, 0), np.divide(size, block)]) - 0.5
@@ -122,7 +123,9 @@ def build_scene(
     prior: "KernelPrior", evidence: np.ndarray, block: float, prior_weight: float = 1.0
 ) -> Scene:
     """The scene for a map of evidence, each pixel of which spans ``block`` of the image's."""
-    chain = offset_chain(_OFFSET * prior.kernel_size / prior.frame.pixel, prior_weight)
+    chain = offset_chain(
+        _OFFSET * prior.kernel.offset * prior.kernel_size / prior.frame.pixel, prior_weight
+    )
     level_of = np.searchsorted(chain.offsets, (np.arange(-256, 512) - OUTLINE) / TICKS)
     evidence = np.array(evidence, np.float32, order="C")
     return Scene(evidence, 2 * block / prior.frame.pixel, *chain, level_of.astype(np.uint8))

@@ -12,10 +12,11 @@ import numpy as np
 from ..core.jit import inline, kernel
 from .cells import CELL_LENGTH
 
-LEVELS = 24
+LEVELS = 16
 _CORRELATION_LENGTH = 16.0  # In frame pixels.
-_TAIL = 3.0  # The degrees of freedom of a step, which is Student's t.
-_RANGE, _MOST_RANGE = 5.0, 9.0  # In standard deviations, and in frame pixels.
+_TAIL = 5.0  # The degrees of freedom of a step, which is Student's t.
+_KNEE = 1.5
+_RANGE, _MOST_RANGE = (-4.0, 9.0), 9.0  # In standard deviations, and in frame pixels.
 
 
 class Chain(NamedTuple):
@@ -36,9 +37,10 @@ class Chain(NamedTuple):
 
 def offset_chain(spread: float, weight: float = 1.0) -> Chain:
     """A chain whose offsets have about this spread, its transitions raised to a weight."""
-    grid = np.linspace(-1, 1, LEVELS)
     # Levels crowd near 0, and the sparse outer ones let an outline follow clear evidence far.
-    offsets = np.sinh(1.7 * grid) / np.sinh(1.7) * min(_RANGE * spread, _MOST_RANGE)
+    ends = np.clip(np.multiply(_RANGE, spread), -_MOST_RANGE, _MOST_RANGE)
+    knee = min(spread, 3) * _KNEE
+    offsets = knee * np.sinh(np.linspace(*np.arcsinh(ends / knee), LEVELS))
     memory = math.exp(-CELL_LENGTH / _CORRELATION_LENGTH)
     steps = (offsets - memory * offsets[:, None]) / spread
     density = (1 + steps**2 / (1 - memory**2) / (_TAIL - 2)) ** (-weight * (_TAIL + 1) / 2)

@@ -8,12 +8,14 @@ import numpy as np
 
 from ..appearance.evidence import Evidence
 from ..core.threads import parallel_map
-from .model import build_scene, state_prior, stretch_spread
+from .guide import first_guide, improved_guide, resample
+from .model import build_scene, state_prior, warp_spread
+from .moves import Target
 from .prior import KernelPrior
 from .render import draw_shapes, trace_occluders
 from .samples import Diagnostics, Samples
 from .search import block_size, block_sums, search_poses
-from .smc import Guide, Population, Target, anneal, resample
+from .smc import Population, anneal
 
 _CAP = 4.0
 _TEMPERATURE = 0.2
@@ -23,8 +25,6 @@ _CHUNK = 2000
 _SCOUT = (24, 2)
 _RUN = (96, 4)
 _ROUNDS = 3
-_SHARP = 10.0
-_GUIDE = 1.5
 
 
 def run_posterior(
@@ -50,34 +50,20 @@ def build_targets(log_ratio, prior, image_weight=1.0, prior_weight=1.0):
     block = block_size(prior)
     gains = block_sums(log_ratio, block).clip(-_CAP, _CAP) * image_weight
     scene = build_scene(prior, gains, block, prior_weight)
-    stretch = stretch_spread(prior)
-    matches = search_poses(log_ratio * (image_weight > 0), prior, stretch)
-    anchors = matches.poses.copy()
-    anchors[:, :2] = (anchors[:, :2] - (block - 1) / 2) / block
-    chances = np.empty(len(anchors))
-    for members in prior.members:
-        scores = matches.scores[members]
-        weights = np.exp(_SHARP * (scores - scores.max()) / max(abs(matches.scores.max()), 0.2))
-        if prior.patches is not None:
-            anchors[members], weights = anchors[members[scores.argmax()]], np.ones(len(members))
-        chances[members] = 0.8 * weights / weights.sum() + 0.2 / len(members)
-    slack = _GUIDE * 0.07
-    radius = prior.frame.radius / block
-    spread = np.array(
-        [
-            slack * radius,
-            slack * radius,
-            slack,
-            slack * 0.8,
-            min(slack, stretch),
-            min(slack, stretch),
-        ]
-    )
-    guide = Guide(0.9 if matches.scores.any() else 0.0, anchors, spread, chances)
+    matches = search_poses(log_ratio * (image_weight > 0), prior, warp_spread(prior)[:2].mean())
+    poses = matches.poses.copy()
+    poses[:, :2] = (poses[:, :2] - (block - 1) / 2) / block
     t = _TEMPERATURE(gains) if callable(_TEMPERATURE) else _TEMPERATURE
+    priors = [state_prior(prior, g, log_ratio.shape, block) for g in range(len(prior.classes))]
     return [
-        Target(prior.cells, scene, state_prior(prior, group, log_ratio.shape, block), guide, t)
-        for group in range(len(prior.classes))
+        Target(
+            prior.cells,
+            scene,
+            each,
+            first_guide(each, poses, matches.scores, prior.frame.radius / block),
+            t,
+        )
+        for each in priors
     ]
 
 
@@ -104,8 +90,16 @@ class Sampler:
             self.runs.setdefault(group, []).append(run)
 
     def _anneal(self, groups, effort, rng):
-        jobs = zip(groups, rng.spawn(len(groups)), strict=True)
-        return parallel_map(lambda job: anneal(self.targets[job[0]], *effort, job[1]), jobs)
+        targets = [self.guided(g, rng) for g in groups]
+        jobs = zip(targets, rng.spawn(len(groups)), strict=True)
+        return parallel_map(lambda job: anneal(job[0], *effort, job[1]), jobs)
+
+    def guided(self, group, rng):
+        target = self.targets[group]
+        if not self.scouts:
+            return target
+        states = np.concatenate([run.states for run in self.of(group)[-4:]])
+        return target._replace(guide=improved_guide(target.guide, target.prior, states, rng))
 
     def of(self, group, half=slice(None)):
         return self.runs[group][half] if group in self.runs else [self.scouts[group]]
@@ -150,7 +144,7 @@ class Sampler:
                 float(np.abs(halves[0] - halves[1]).sum() / 2),
                 0.0,
             ),
-            bool(logs.max() > _FOUND),
+            bool(self.of(logs.argmax())[0].log_likelihood > _FOUND),
             trace_occluders(states, size, block),
         )
 

@@ -15,6 +15,7 @@ from ..core.display import Displayable
 from ..geometry.masks import as_region, bounding_box
 from .alignment import Frame, align, build_frame
 from .cells import Cells, cut_into_cells
+from .kernel import Kernel, leave_one_out
 from .labels import as_labels, class_index, classes_of
 from .model import aligned_shapes
 from .patches import Patches, as_patches, patch_weights
@@ -120,7 +121,7 @@ class KernelPrior(Displayable):
             patches,
             bool(free_rotation),
         )
-        _ = prior.kernel_size, prior.patch_weights  # A bad map of parts fails here, not later.
+        _ = prior.kernel, prior.cells  # Done now, so that the first samples come quickly.
         return prior
 
     def __repr__(self) -> str:
@@ -173,14 +174,14 @@ class KernelPrior(Displayable):
         return np.maximum(spread, [_LEAST_TURN, _LEAST_ZOOM])
 
     @cached_property
+    def kernel(self) -> Kernel:
+        """What leave-one-out says of the kernel's size and make-up."""
+        return leave_one_out(self.frame, self.members, self.patch_weights)
+
+    @property
     def kernel_size(self) -> float:
         """σ in pixels: as given, or else how far a left-out example lies from the nearest other."""
-        if self.fixed_kernel_size is not None:
-            return float(self.fixed_kernel_size)
-        gaps = self._gaps(self.patch_weights)
-        gaps = gaps[np.isfinite(gaps)]
-        typical = np.median(gaps) if len(gaps) else 0.08 * self.frame.radius
-        return float(max(typical, 0.5 * self.frame.pixel))
+        return float(self.fixed_kernel_size or self.kernel.size)
 
     @cached_property
     def outlier_scores(self) -> np.ndarray:
@@ -188,9 +189,8 @@ class KernelPrior(Displayable):
 
         Above about 2 is suspect. The only example of a class scores 1.
         """
-        gaps = np.maximum(self._gaps(np.ones((1, *self.frame.shape))), 0.5 * self.frame.pixel)
-        known = np.isfinite(gaps)
-        return np.where(known, gaps / (np.median(gaps[known]) if known.any() else 1), 1.0)
+        whole = leave_one_out(self.frame, self.members, np.ones((1, *self.frame.shape)))
+        return np.nan_to_num(whole.gaps / whole.size, nan=1.0)
 
     @property
     def templates(self) -> tuple[np.ndarray, ...]:
@@ -202,7 +202,9 @@ class KernelPrior(Displayable):
 
     def with_kernel_size(self, kernel_size: float | None) -> "KernelPrior":
         """The same prior with another kernel size; None chooses it by leave-one-out."""
-        return self._with(("frame", "patch_weights", "cells"), fixed_kernel_size=kernel_size)
+        return self._with(
+            ("frame", "patch_weights", "cells", "kernel"), fixed_kernel_size=kernel_size
+        )
 
     def with_patches(self, patches: ArrayLike | None) -> "KernelPrior":
         """The same prior with other patches; None makes it global."""
@@ -221,21 +223,3 @@ class KernelPrior(Displayable):
         changed = dataclasses.replace(self, **changes)
         vars(changed).update({name: getattr(self, name) for name in kept})
         return changed
-
-    def _gaps(self, weights: np.ndarray) -> np.ndarray:
-        """The rms distance from each outline to the nearest of its class, patch by patch."""
-        gaps = np.full(len(self.examples), np.inf)
-        for members in (members for members in self.members if len(members) > 1):
-            distances = self.frame.distances[members].reshape(len(members), -1)
-            near = np.abs(distances) < 1
-            squares, band_size = np.zeros(len(members)), np.full(len(members), 1e-9)
-            for weight in weights.reshape(len(weights), -1):
-                used = near.any(axis=0) & (weight > 0)
-                phi, band = distances[:, used], near[:, used] * weight[used].astype(np.float32)
-                pairs = band @ (phi**2).T - 2 * (band * phi) @ phi.T
-                pairs += (band * phi**2).sum(axis=1, keepdims=True)
-                np.fill_diagonal(pairs, np.inf)
-                squares += pairs.min(axis=1).clip(0)
-                band_size += band.sum(axis=1)
-            gaps[members] = np.sqrt(squares / band_size) * self.frame.pixel
-        return gaps

@@ -5,14 +5,16 @@ import math
 import numpy as np
 
 from ..core.jit import kernel
-from .cells import OUTLINE, TICKS, Cells, ticks_at
+from .cells import OUTLINE, TICKS, Cells, look_up
 from .likelihood import (
     Scene,
     Scratch,
+    advance,
     columns_reached,
     log_likelihood,
     place,
     place_occluder,
+    row_path,
     rows_reached,
     swell_ticks,
 )
@@ -81,21 +83,20 @@ def _draw(
         a, b, u, c, d, v = mapping
         top, bottom = rows_reached(mapping, box, height)
         left, right = rows_reached((b, a, u, d, c, v), box, width)
-        # How far inside the shape each pixel is; the border repeats the edge, or is outside.
+        # How far inside the shape each pixel is, with a border of one pixel.
         depth = np.empty((bottom - top + 2, right - left + 2), np.float32)
         for row in range(depth.shape[0]):
             y = min(max(top + row - 1, 0), height - 1)
             first, last = columns_reached(mapping, box, y, width)
+            path = row_path(cells, state, mapping, y, left - 1)
             for column in range(depth.shape[1]):
-                x = min(max(left + column - 1, 0), width - 1)
+                i, j, path = advance(path)
                 depth[row, column] = -1
-                if first <= x < last:
-                    i, j = np.uint32(a * y + b * x + u), np.uint32(c * y + d * x + v)
-                    patch = cells.patch[i >> 1, j >> 1]
-                    cell = cells.cell[scratch.picks[patch], i >> 1, j >> 1]
-                    ticks = ticks_at(cells, scratch.picks, i, j) - swell_ticks(state)
-                    offset = scene.offsets[levels[scratch.first_cell[patch] + cell]]
-                    depth[row, column] = offset - (ticks - OUTLINE) / TICKS
+                reached = first <= min(max(left + column - 1, 0), width - 1) < last
+                if reached and i < cells.distance.shape[1] and j < cells.distance.shape[2]:
+                    patch, cell, ticks = look_up(cells, scratch.picks, i, j)
+                    offset = scene.offsets[levels[np.int64(scratch.first_cell[patch]) + cell]]
+                    depth[row, column] = offset - (ticks - swell_ticks(state) - OUTLINE) / TICKS
         ends = _with_room(ends, used + depth.size * block)
         used = _trace(depth, top, left, size, block, ends, used)
         offsets[n + 1] = used // 2
