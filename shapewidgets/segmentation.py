@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from .appearance.evidence import Evidence, gather_evidence
+from .appearance.evidence import Evidence, gather_evidence, refocus
 from .appearance.model import Appearance
 from .core.checks import as_count, as_weight
 from .core.display import Displayable
@@ -117,7 +117,7 @@ def segment(
     ----------
     image : (H, W) or (H, W, 3) array
     prior : ElasticPrior, KernelPrior or None
-        An elastic prior gives the active contour of Bryner et al., and a kernel prior the
+        An elastic prior gives the active contour of Bryner and Srivastava, and a kernel prior the
         point estimate of Kim et al.
     appearance : Appearance, optional
         Without one, object and background are estimated from this image.
@@ -169,6 +169,8 @@ def iter_segment(
         )
     evidence = gather_evidence(image, appearance, hidden, prior)
     start = None if init is None else as_start(init, evidence.log_ratio.shape)
+    if start is not None:
+        evidence = refocus(evidence, start.mask, prior)
     if prior is None or isinstance(prior, ElasticPrior):
         steps = evolve(set_up(evidence, prior if prior_weight else None, start), *settings)
     else:

@@ -1,4 +1,4 @@
-"""The appearance of Bryner et al.: the densities f and g of single pixel values."""
+"""The appearance of Bryner and Srivastava: the densities f and g of single pixel values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

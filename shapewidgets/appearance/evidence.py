@@ -1,14 +1,17 @@
 """What an image says about where the object is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from .estimate import estimate_log_ratio
 from .images import as_image, hidden_pixels
 from .model import Appearance
+
+_MOST_GUESSES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +24,14 @@ class Evidence:
     log_ratio : (H, W) float32 array
         log f/g: positive where a pixel looks like the object, and 0 where it is hidden.
     hidden : (H, W) bool array
+    estimated : bool
+        Whether the map was estimated from the image alone.
     """
 
     image: np.ndarray
     log_ratio: np.ndarray
     hidden: np.ndarray
+    estimated: bool = False
 
 
 def gather_evidence(
@@ -48,13 +54,36 @@ def gather_evidence(
         )
     pixels = as_image(image)
     unknown = hidden_pixels(pixels, hidden)
-    visible = pixels[~unknown] if unknown.any() else pixels.reshape(-1, *pixels.shape[2:])
+    log_ratio = _log_ratio(pixels, unknown, appearance, prior)
+    return Evidence(pixels, log_ratio, unknown, estimated=appearance is None)
+
+
+def refocus(evidence: Evidence, start: np.ndarray, prior: Any) -> Evidence:
+    """Estimate the map again if it took something for the object that a start passes over.
+
+    So a click on a shadow finds the shadow, even beside a more striking highlight.
+    """
+    log_ratio, taken = evidence.log_ratio, np.zeros_like(start)
+    for _ in range(_MOST_GUESSES if evidence.estimated else 0):
+        guess = ndimage.uniform_filter(log_ratio, 3) > 0
+        if (guess & start).sum() > min(0.3 * start.sum(), 0.15 * guess.sum()):
+            log_ratio = np.where(taken & ~evidence.hidden, log_ratio.min(), log_ratio)
+            return replace(evidence, log_ratio=log_ratio) if taken.any() else evidence
+        taken |= ndimage.binary_dilation(guess)
+        log_ratio = _log_ratio(evidence.image, evidence.hidden | taken, None, prior)
+    return evidence
+
+
+def _log_ratio(
+    pixels: np.ndarray, hidden: np.ndarray, appearance: Appearance | None, prior: Any
+) -> np.ndarray:
+    visible = pixels[~hidden] if hidden.any() else pixels.reshape(-1, *pixels.shape[2:])
     if len(visible) == 0 or (visible == visible[0]).all():
-        log_ratio = np.zeros(unknown.shape)
+        log_ratio = np.zeros(hidden.shape)
     elif appearance is None:
-        log_ratio = estimate_log_ratio(pixels, unknown, () if prior is None else prior.templates)
+        log_ratio = estimate_log_ratio(pixels, hidden, () if prior is None else prior.templates)
     else:
-        log_ratio = appearance.log_ratio(pixels, unknown)
+        log_ratio = appearance.log_ratio(pixels, hidden)
     log_ratio = np.ascontiguousarray(log_ratio, np.float32)
-    log_ratio[unknown] = 0
-    return Evidence(pixels, log_ratio, unknown)
+    log_ratio[hidden] = 0
+    return log_ratio

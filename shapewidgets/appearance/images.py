@@ -13,7 +13,7 @@ def as_image(image: ArrayLike, name: str = "the image") -> np.ndarray:
     Complex values become magnitudes, an alpha channel is dropped, and colour whose three
     channels are equal becomes grey.
     """
-    array = np.ma.filled(image.astype(float), np.nan) if np.ma.isMA(image) else np.asarray(image)  # type: ignore[union-attr]
+    array = np.ma.asarray(image, float).filled(np.nan) if np.ma.isMA(image) else np.asarray(image)
     if array.dtype.kind not in "biufc":
         raise ValueError(f"{name} is not an array of numbers; open files with read_image first.")
     if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] not in (1, 3, 4)):

@@ -58,7 +58,7 @@ class Appearance(Displayable):
             One for each image.
         features : {"texture", "intensity"}
             "texture" trains a small network on each pixel's surroundings. "intensity" takes
-            the densities f and g of single pixel values, as Bryner et al. do.
+            the densities f and g of single pixel values, as Bryner and Srivastava do.
         """
         check_choice(features, "features", ("texture", "intensity"))
         examples = _checked_examples(images, masks)

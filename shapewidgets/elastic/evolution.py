@@ -1,4 +1,4 @@
-"""The active contour of Bryner et al.: descent of λ₁ E_image + λ₂ E_smooth + λ₃ E_prior.
+"""The active contour of Bryner and Srivastava: descent of λ₁ E_image + λ₂ E_smooth + λ₃ E_prior.
 
 Each step moves every point along its normal, to the minimum of a damped quadratic model of the
 energy. Being implicit in all three terms, it is stable at any weights.

@@ -41,8 +41,8 @@ class ElasticPrior(Displayable):
 
     References
     ----------
-    Bryner, Srivastava and Huynh, on affine-invariant elastic shape priors for boundary
-    extraction beyond the visible spectrum.
+    Bryner and Srivastava, "Shadow Segmentation in SAS and SAR Using Bayesian Elastic
+    Contours", 2013.
     """
 
     invariance: str
@@ -154,7 +154,7 @@ class ElasticPrior(Displayable):
         return np.array(shapes)
 
     def energy(self, shape: ArrayLike) -> float:
-        """E_prior = ½ vᵀAv of a mask or an outline: about 100 for a typical new shape."""
+        """E_prior = ½ vᵀAv of a mask or an outline: tens, for a shape like the examples."""
         vector = self._shooting_vectors([curve_of(shape, "the shape")])[0]
         return float(space.inner(vector, self.precision(vector)) / 2)
 

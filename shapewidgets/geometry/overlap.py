@@ -34,7 +34,7 @@ def region_distance(a: ArrayLike, b: ArrayLike) -> float:
         0 for equal regions (two empty ones too), and 1 for regions that do not meet.
     """
     first, second = _on_one_grid(a, b)
-    return float(np.count_nonzero(first ^ second) / max(np.count_nonzero(first | second), 1))
+    return int(np.count_nonzero(first ^ second)) / max(int(np.count_nonzero(first | second)), 1)
 
 
 def overlap_scores(found: ArrayLike, truth: ArrayLike) -> Scores:

@@ -61,8 +61,9 @@ def test_bright_and_dark_objects_are_found_with_defaults(truth, any_prior, contr
         np.vstack([FRAME, FRAME[:1]])[::-1],
         FRAME // 12 + [34, 62],
         np.ones(SIZE, bool),
+        FRAME // 2 + 10,
     ],
-    ids=["point", "outside", "closed and reversed", "inside", "whole image"],
+    ids=["point", "outside", "closed and reversed", "inside", "whole image", "astride"],
 )
 def test_any_start_reaches_the_object_in_full_detail(truth, any_prior, appearance, init):
     result = sw.segment(picture(truth), any_prior, appearance, init)
@@ -75,6 +76,13 @@ def test_a_click_chooses_between_two_objects(place, any_prior):
     left, right = place(21, (40, 25), 15), place(22, (40, 80), 17)
     for wanted, point in ((left, (40, 25)), (right, (40, 80))):
         found = sw.segment(picture(left | right), any_prior, init=point).mask
+        assert sw.region_distance(found, wanted) < 0.1
+
+
+def test_a_click_chooses_between_a_shadow_and_a_highlight(place, any_prior):
+    left, right = place(21, (40, 25), 15), place(22, (40, 80), 17)
+    for wanted, point in ((left, (40, 25)), (right, (40, 80))):
+        found = sw.segment(picture(1.5 * right - left), any_prior, init=point).mask
         assert sw.region_distance(found, wanted) < 0.1
 
 
