@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: lab test lint
 
 lab: .venv/installed
-	$(BIN)/jupyter lab notebooks/1-tour.ipynb --ServerApp.root_dir=notebooks
+	$(BIN)/jupyter lab notebooks/1-tour.ipynb --allow-root
 
 test: .venv/installed
 	$(BIN)/pytest
