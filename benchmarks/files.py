@@ -1,4 +1,4 @@
-"""Readers, writers, batches and commands, on small and large inputs; and the intervals' coverage."""
+"""Readers, writers, batches and commands, small and large; and how often intervals hold."""
 
 import functools
 import itertools

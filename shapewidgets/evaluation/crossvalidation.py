@@ -1,4 +1,4 @@
-"""The cross-validation of Bryner, Srivastava and Huynh, on any data set."""
+"""The cross-validation of Bryner and Srivastava, on any data set."""
 
 import functools
 from collections.abc import Sequence

@@ -29,8 +29,9 @@ def read_image(
     colours, alpha = read_picture(as_path(path), variable, index)
     if alpha is not None and (colours == colours[0, 0]).all() and (alpha != alpha[0, 0]).any():
         colours = alpha  # One colour of ink on a clear ground: the picture is its opacity.
-    if all(np.array_equal(colours[..., 0], c, equal_nan=True) for c in colours.transpose(2, 0, 1)):
-        colours = colours[..., 0]
+    first, *others = colours.transpose(2, 0, 1)
+    if all(np.array_equal(first, other, equal_nan=first.dtype.kind == "f") for other in others):
+        colours = first
     with np.errstate(over="ignore", invalid="ignore"):
         image = np.array(colours, dtype=np.float32, order="C")
     if colours.dtype.kind in "iu" and colours.itemsize <= 2:

@@ -33,8 +33,9 @@ _LENGTH_UNIT = re.compile(r"[\W_]([nµμumck]?m|microns?|in|inch|inches)\W*$", r
 def decode_points(path: Path, columns: str | None = None) -> list[np.ndarray]:
     """The outlines in a CSV file, as (row, column) points."""
     text = read_text(path)
-    tables = [split_rows(text, delimiter, path.name) for delimiter in _DELIMITERS]
-    for rows in tables:
+    tables = []
+    for delimiter in _DELIMITERS:
+        tables.append(rows := split_rows(text, delimiter, path.name))
         for position, (_, cells) in enumerate(rows[:50]):
             if axes := _find_axes(cells):
                 return _read_below(cells, axes, rows[position + 1 :], path.name)
