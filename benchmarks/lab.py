@@ -108,6 +108,14 @@ def serve(home: Path, env: Mapping[str, str] | None = None) -> Iterator[Server]:
         process.wait()
 
 
+def on_page(panel: Any, points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """The (x, y) of some (down, across) fractions of the largest square in a locator."""
+    box = panel.bounding_box()
+    side = min(box["width"], box["height"])
+    left, top = box["x"] + (box["width"] - side) / 2, box["y"] + (box["height"] - side) / 2
+    return [(left + across * side, top + down * side) for down, across in points]
+
+
 class Tab:
     """A browser tab on JupyterLab. ``page`` is its Playwright page.
 
@@ -194,11 +202,8 @@ class Tab:
         return canvas.locator(".sw-view canvas").evaluate_all("all => all.map(c => c.toDataURL())")
 
     def drag(self, panel: Any, points: list[tuple[float, float]], steps: int = 4) -> None:
-        """Drag through (down, across) fractions of the largest square in a locator."""
-        box = panel.bounding_box()
-        side = min(box["width"], box["height"])
-        left, top = box["x"] + (box["width"] - side) / 2, box["y"] + (box["height"] - side) / 2
-        path = [(left + across * side, top + down * side) for down, across in points]
+        """Drag through points of a locator, given as for `on_page`."""
+        path = on_page(panel, points)
         self.page.mouse.move(*path[0])
         self.page.mouse.down()
         for position in path[1:]:

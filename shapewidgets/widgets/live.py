@@ -20,6 +20,7 @@ class Live(App):
         self._due: dict[Callable[[], None], None] = {}
         self._begun = False
         super().__init__(title, **traits)
+        self.add_class("sw-live")
 
     def refresh(self) -> None:
         """Compute the result again, as after Stop."""

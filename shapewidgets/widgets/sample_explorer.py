@@ -157,10 +157,11 @@ class SampleExplorer(Drawable, KernelSettings):
             self._truth_chip,
         )
         levels = controls.slider(self, "level", "Levels", _LEVELS, lambda p: f"{p:g}, {1 - p:g}")
-        order = controls.choice(self, "rank_by", {"Probability": "probability", "Energy": "energy"})
+        orders = {"Probability": "probability", "Energy": "energy"}
+        self._order = controls.choice(self, "rank_by", orders)
         self._arrange(
             controls.stage(canvas, overlays, levels.add_class("sw-wide-readout")),
-            controls.sidebar(controls.section("Classes", self._gallery, beside=order)),
+            controls.sidebar(controls.section("Gallery", self._gallery, beside=self._order)),
             controls.sidebar(
                 *self._chooser(),
                 controls.section(
@@ -192,6 +193,7 @@ class SampleExplorer(Drawable, KernelSettings):
 
     def _show(self, digest: Digest, source: Any) -> None:
         self._digest, self._digest_source = digest, source
+        set_visible(self._order, len(digest.samples.classes) > 1)
         self._gallery.rank(digest.gallery, len(digest.samples.classes))
         with self._canvas.hold_sync():
             self._redraw()

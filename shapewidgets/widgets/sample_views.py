@@ -21,7 +21,7 @@ _FEW_CLASSES = 4
 _REFRESH_SECONDS = 0.1
 _MOST_FRAMES = 120
 _THUMBNAIL = 96
-# Doubt is never shown as certainty, so these are the limits of the percentages.
+# Samples never give certainty, so these are the limits of the percentages.
 _LEAST, _MOST = 0.01, 0.99
 
 
@@ -119,10 +119,10 @@ def summary(samples: Samples) -> str:
 
 
 def percent(probability: float) -> str:
-    """A probability, with "<1%" and ">99%" for those that are not quite 0 or 1."""
-    if 0 < probability < _LEAST:
+    """A probability, between "<1%" and ">99%"."""
+    if probability < _LEAST:
         return "<1%"
-    return ">99%" if _MOST < probability < 1 else f"{probability:.0%}"
+    return ">99%" if probability > _MOST else f"{probability:.0%}"
 
 
 def _chain(samples: Samples) -> list[Outlines]:

@@ -54,14 +54,12 @@ class Panel:
 
 
 def picture(image: ArrayLike, side: int = _LARGEST_SIDE, like: ArrayLike | None = None) -> Layer:
-    """A grey or colour image, its contrast stretched, together with another ``like`` it.
+    """A grey or colour image, its contrast stretched as that of ``like`` would be, if given.
 
     Give a small ``side`` for a thumbnail.
     """
     full = as_image(image)
-    pixels = _thin(full, side)
-    others = [] if like is None or like is image else [_thin(as_image(like), side)]
-    levels = stretch(np.concatenate([pixels, *others]))[: len(pixels)]
+    levels = stretch(_thin(full, side), None if like is None or like is image else as_image(like))
     return _raster(levels, full.shape, ("#000000", "#ffffff"))
 
 

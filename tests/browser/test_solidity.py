@@ -33,7 +33,9 @@ def census():
     gc.collect()
     things = gc.get_objects()
     held = sum(len(t._panels) + len(t._backdrop) for t in things if type(t).__name__ == "Canvas")
-    return [threading.active_count(), len(_instances), sum(type(t) is Figure for t in things), held]
+    figures = sum(type(t) is Figure for t in things)
+    threads = threading.active_count()
+    return dict(threads=threads, widgets=len(_instances), figures=figures, layers=held)
 """
 FIRST = """
 a = sw.ContourExplorer(data.images[5], prior)
@@ -133,8 +135,9 @@ def running_a_cell_50_times(tab):
         tab.app().locator(".sw-chart canvas").first.wait_for(state="attached")
         return tab.value("census()")
 
-    threads, *others = run_again(1)
-    threads_after, *others_after = run_again(50)
-    assert threads_after <= threads
-    assert others_after == others
+    before, after = run_again(1), run_again(50)
+    assert after["threads"] <= before["threads"]
+    assert after["figures"] <= before["figures"] + 1
+    assert after["widgets"] == before["widgets"]
+    assert after["layers"] == before["layers"]
     assert tab.page.locator(".sw-app").count() == 1

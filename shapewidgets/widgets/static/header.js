@@ -51,7 +51,7 @@ function render({ model, el }) {
     const failed = model.get("state") === "error";
     el.dataset.state = model.get("state");
     title.textContent = model.get("title");
-    status.textContent = status.title = failed ? "" : model.get("text");
+    status.textContent = status.title = failed ? "Could not go on" : model.get("text");
     error.textContent = failed ? model.get("text") : "";
     bar.style.width = `${100 * (model.get("fraction") ?? 0)}%`;
   });

@@ -67,7 +67,12 @@ function trace(context, view, points, closed) {
 function strokePath(context, { color, width, dash = [], halo }, opacity = 1) {
   context.lineJoin = context.lineCap = "round";
   context.setLineDash(dash);
-  const passes = halo ? [[halo, width + 2, 0.55], [color, width, 1]] : [[color, width, 1]];
+  const passes = halo
+    ? [
+        [halo, width + 2, 0.55],
+        [color, width, 1],
+      ]
+    : [[color, width, 1]];
   for (const [style, lineWidth, alpha] of passes) {
     Object.assign(context, { strokeStyle: style, lineWidth, globalAlpha: alpha * opacity });
     context.stroke();

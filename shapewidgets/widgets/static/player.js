@@ -29,7 +29,8 @@ class Player {
 
   go(position, playing) {
     Object.assign(this, { position, playing, starting: playing, movedAt: performance.now() });
-    if (this.node.dataset.playing !== `${playing}`) setIcon(this.button, playing ? "pause" : "play");
+    if (this.node.dataset.playing !== `${playing}`)
+      setIcon(this.button, playing ? "pause" : "play");
     this.node.dataset.playing = playing;
     this.redraw();
   }

@@ -1,6 +1,6 @@
 // The toolbar, zoom and pan, and strokes made with the pointer or the keyboard.
 
-const BRUSH_REPORT_MS = 40;
+const BRUSH_REPORT_MS = 30;
 const PREVIEW_MS = 250;
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const PREVIEW_HALO = "#10141a";
@@ -39,7 +39,7 @@ class Tools {
   cursor = null; // (row, column) of the pointer, or of the keyboard's crosshair.
   points = []; // The stroke being made.
   sent = 0; // How many of a brush's points the kernel has.
-  sentAt = 0;
+  timer = 0;
   pressed = null; // The kind of drag in progress.
   byKeyboard = false;
 
@@ -61,16 +61,19 @@ class Tools {
   }
 
   zoom(factor, point) {
-    if (this.grid.cells.length) this.camera.zoomBy(factor, (this.cell ?? this.grid.cells[0]).box, point);
+    if (this.grid.cells.length)
+      this.camera.zoomBy(factor, (this.cell ?? this.grid.cells[0]).box, point);
     this.redraw();
   }
 
   mount(bar) {
     const { model } = this;
     const group = element("div", "sw-tools", bar);
-    const buttons = model.get("_tools").map(({ name, kind, icon, tooltip, label }) =>
-      iconButton(group, icon ?? kind, tooltip, () => this.set("tool", name), label),
-    );
+    const buttons = model
+      .get("_tools")
+      .map(({ name, kind, icon, tooltip, label }) =>
+        iconButton(group, icon ?? kind, tooltip, () => this.set("tool", name), label),
+      );
     const size = rangeInput(bar, "Brush size ([ and ])", (value) => this.set("brush_size", value));
     Object.assign(size, { min: 2, max: 60 });
     element("span", "sw-spacer", bar);
@@ -108,7 +111,8 @@ class Tools {
     on("keydown", this.key);
     // A polygon that is left for another control is closed first, so that it is never lost.
     on("focusout", (event) => {
-      if (document.hasFocus() && !node.parentNode.contains(event.relatedTarget)) this.closeOutline();
+      if (document.hasFocus() && !node.parentNode.contains(event.relatedTarget))
+        this.closeOutline();
     });
     this.model.on("change:_backdrop", () => this.tool.kind === "polygon" && this.cancel());
     on("wheel", (event) => {
@@ -123,7 +127,8 @@ class Tools {
 
   locate(event) {
     if (!this.pressed) {
-      this.cell = this.grid.cells.find(({ node }) => node.contains(event.target)) ?? this.grid.cells[0];
+      this.cell =
+        this.grid.cells.find(({ node }) => node.contains(event.target)) ?? this.grid.cells[0];
     }
     const { left, top } = this.cell.canvas.getBoundingClientRect();
     const { x, y, scale } = this.cell.view;
@@ -150,8 +155,7 @@ class Tools {
       this.cell.aim(this.camera);
     } else if (this.pressed === "freehand" || this.pressed === "brush") {
       if (this.screenDistance(this.points.at(-1)) > 2) this.points.push(this.cursor);
-      const due = performance.now() - this.sentAt > BRUSH_REPORT_MS;
-      if (this.pressed === "brush" && due) this.sendBrush(false, false);
+      if (this.pressed === "brush") this.timer ||= setTimeout(() => this.flush(), BRUSH_REPORT_MS);
     }
   }
 
@@ -169,7 +173,8 @@ class Tools {
 
   key(event) {
     const { kind } = this.tool;
-    const grow = (factor) => this.set("brush_size", clamp(this.model.get("brush_size") * factor, 2, 60));
+    const grow = (factor) =>
+      this.set("brush_size", clamp(this.model.get("brush_size") * factor, 2, 60));
     const commands = {
       "+": () => this.zoom(1.5),
       "=": () => this.zoom(1.5),
@@ -178,7 +183,10 @@ class Tools {
       "[": () => grow(0.8),
       "]": () => grow(1.25),
       " ": () => this.tap(kind),
-      Enter: () => (this.points.length && kind !== "brush" ? this.closeOutline() : this.tap(kind)),
+      Enter: () => {
+        if (kind === "brush" || !this.points.length) this.tap(kind);
+        if (kind === "freehand" || this.points.length > 2) this.closeOutline();
+      },
       Backspace: () => this.points.pop(),
       Escape: () => this.cancel(),
     };
@@ -219,13 +227,15 @@ class Tools {
 
   addCorner() {
     if (this.points.length > 2 && this.screenDistance(this.points[0]) < 8) this.closeOutline();
-    else if (!this.points.length || this.screenDistance(this.points.at(-1)) > 3) this.points.push(this.cursor);
+    else if (!this.points.length || this.screenDistance(this.points.at(-1)) > 3)
+      this.points.push(this.cursor);
   }
 
   closeOutline() {
     const { kind } = this.tool;
     if (kind === "brush") return;
-    if (this.points.length > 2 || (kind === "freehand" && this.points.length === 1)) this.send(this.points);
+    if (this.points.length > 2 || (kind === "freehand" && this.points.length === 1))
+      this.send(this.points);
     this.cancel();
   }
 
@@ -237,9 +247,13 @@ class Tools {
     const radius = this.model.get("brush_size") / this.cell.view.scale;
     this.send(this.points.slice(first ? 0 : this.sent - 1), { radius, first, last });
     this.sent = this.points.length;
-    this.sentAt = performance.now();
     // A stroke that changes nothing brings no new scene.
     if (last) setTimeout(() => this.pressed || this.cancel(), PREVIEW_MS);
+  }
+
+  flush() {
+    this.timer = 0;
+    if (this.pressed === "brush" && this.points.length > this.sent) this.sendBrush(false, false);
   }
 
   // A new scene shows what the kernel has of a brush stroke, so only the rest is previewed.
