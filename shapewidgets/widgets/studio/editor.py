@@ -39,7 +39,7 @@ class Editor:
         self._history: dict[Path, deque[MaskStack]] = defaultdict(lambda: deque(maxlen=_UNDO_STEPS))
         self._target: tuple[Project, str] | None = None
         self._mask: np.ndarray = np.zeros((0, 0), bool)
-        self._proposal = self._mask
+        self._proposal: np.ndarray = self._mask
         self._unsaved = False
 
     def open(self, project: Project, name: str) -> tuple[int, ...]:
