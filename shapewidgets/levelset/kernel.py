@@ -17,6 +17,9 @@ from .alignment import Frame
 _USUAL_WARP, _USUAL_OFFSET = np.array([0.5, 0.5, 0.3, *[0.2] * 6]), 0.7
 _USUAL_SIZE = 0.08  # In radii.
 _MOST_FITS = 100
+# A shape is compared with more poses and examples than a left-out one is, which shrinks its
+# remainder; but no outline is known to better than about a frame pixel.
+_REMAINDER, _ROUGHNESS = 0.5, 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +66,8 @@ def leave_one_out(frame: Frame, classes: Sequence[np.ndarray], weights: np.ndarr
     # An outlier counts for no more than twice the typical gap, and the usual spreads count once.
     shares = [fit / max(size, np.linalg.norm(fit) / 3) for fit in fits]
     spreads = np.sqrt(np.mean(np.square([*shares, usual]), axis=0))
-    return Kernel(size, gaps, spreads[:-1], max(float(spreads[-1]), 0.4))
+    offset = np.hypot(_REMAINDER * spreads[-1], _ROUGHNESS * frame.pixel / size)
+    return Kernel(size, gaps, spreads[:-1], float(offset))
 
 
 def _nearest_others(distances: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # How far each kind of departure from an example moves its outline, in kernel sizes.
 _OFFSET, _SWELL, _WARP, _BEND = 1.0, 1.0, 1.0, 1.0
 # The occluder: its chance, and how far from the object's centre and how big it is, in radii.
-_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.8, 0.8, 0.6, 0.6
+_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.8, 0.7, 0.6, 0.5
 
 
 class StatePrior(NamedTuple):
@@ -142,4 +142,4 @@ def aligned_shapes(
         states[groups == group] = state_prior(prior, group, frame.shape, 1).draw(count, rng)
     states[:, :STRETCH] = (*frame.origin, 0, 0)
     scene = build_scene(prior, np.zeros(frame.shape), frame.pixel)
-    return draw_shapes(prior.cells, scene, states, frame.shape, 1, rng)[0][:]
+    return draw_shapes(prior.cells, scene, states, frame.shape, 1, rng).shapes[:]

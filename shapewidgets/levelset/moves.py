@@ -25,8 +25,8 @@ from .model import StatePrior
 _STAY, _WALK, _GLIDE, _EXAMPLE, _BOX_JUMP, _BOX_RESIZE, _BOX_TURN = range(7)
 _RATES = (0, 0.15, 0.3, 0.15, 0.2, 0.14, 0.06)
 _STEP = 0.7
-# What is kept for each state: the log of the guide, of prior × likelihood, and of the likelihood.
-GUIDE, POSTERIOR, LIKELIHOOD = range(3)
+# The logarithms that are kept for each state. The posterior is prior × likelihood^temperature.
+GUIDE, PRIOR, LIKELIHOOD, POSTERIOR = range(4)
 
 
 class Target(NamedTuple):
@@ -65,14 +65,43 @@ class Plan(NamedTuple):
     thresholds: np.ndarray
 
 
-def plan_moves(target: Target, size: tuple[int, int], rng: np.random.Generator) -> Plan:
+def move(
+    target: Target,
+    progress: float,
+    states: np.ndarray,
+    logs: np.ndarray,
+    moves: int,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Move each state some times, at t = ``progress``.
+
+    Returns the states and their logarithms after each move, as (states, moves, ...) arrays,
+    and the share of moves taken.
+    """
+    return _follow(target, progress, states, logs, _plan(target, (len(states), moves), rng))
+
+
+def score(target: Target, states: np.ndarray) -> np.ndarray:
+    """The logarithms that are kept for each state."""
+    flat, deep = np.zeros((len(states), 1)), np.zeros((len(states), 1, 1))
+    plan = Plan(flat.astype(int) + _STAY, flat, deep, deep, flat.astype(int), flat)
+    return _follow(target, 0.0, states, np.zeros((len(states), 4)), plan)[1][:, 0]
+
+
+def _follow(
+    target: Target, progress: float, states: np.ndarray, logs: np.ndarray, plan: Plan
+) -> tuple[np.ndarray, np.ndarray, float]:
+    paths, path_logs = (
+        np.repeat(each[:, None], plan.kinds.shape[1] + 1, 1) for each in (states, logs)
+    )
+    taken = _metropolis(target, progress, paths, path_logs, plan, Scratch.for_cells(target.cells))
+    return paths[:, 1:], path_logs[:, 1:], taken / plan.kinds.size
+
+
+def _plan(target: Target, size: tuple[int, int], rng: np.random.Generator) -> Plan:
     """Random moves for ``size`` = (states, moves)."""
     rates = np.array(_RATES)
-    rates[_EXAMPLE] *= (
-        math.sqrt(target.prior.patches)
-        * (len(target.prior.members) > 1)
-        * (1 + (target.prior.patches > 1))
-    )
+    rates[_EXAMPLE] *= target.prior.patches**0.8 * (len(target.prior.members) > 1)
     kinds = rng.permutation(resample(rates, math.prod(size), rng)).reshape(size)
     noise = rng.standard_normal((*size, BOX_ROW + 3))
     noise[..., :BOX_ROW] = noise[..., :BOX_ROW] @ target.guide.root.T
@@ -128,48 +157,38 @@ def _propose(target: Target, plan: Plan, n: int, m: int, state: np.ndarray) -> f
 
 
 @kernel
-def make_moves(
+def _metropolis(
     target: Target,
     progress: float,
-    states: np.ndarray,
+    paths: np.ndarray,
     logs: np.ndarray,
     plan: Plan,
     scratch: Scratch,
-) -> float:
-    """Try each planned move in turn, in place, and return the share taken."""
-    trial, taken = np.empty(states.shape[1]), 0
-    for n in range(len(states)):
-        state = states[n]
+) -> int:
+    """Fill in each path from its first state, and return how many moves were taken."""
+    taken = 0
+    for n in range(len(paths)):
         for m in range(plan.kinds.shape[1]):
-            for part in range(len(state)):
-                trial[part] = state[part]
-            kind, likelihood = plan.kinds[n, m], logs[n, LIKELIHOOD]
+            state, trial, old, new = paths[n, m], paths[n, m + 1], logs[n, m], logs[n, m + 1]
+            _copy(state, trial)
+            kind, new[LIKELIHOOD] = plan.kinds[n, m], old[LIKELIHOOD]
             balance = _propose(target, plan, n, m, trial)
             if kind <= _EXAMPLE or state[BOX_PRESENT] or trial[BOX_PRESENT]:
-                likelihood = log_likelihood(target.cells, target.scene, trial, scratch)
-            guide, _, posterior = log_guide(target.guide, target.prior, trial)
-            posterior += target.temperature * likelihood
-            balance += progress * (posterior - logs[n, POSTERIOR])
-            balance += (1 - progress) * (guide - logs[n, GUIDE])
+                new[LIKELIHOOD] = log_likelihood(target.cells, target.scene, trial, scratch)
+            new[GUIDE], _, new[PRIOR] = log_guide(target.guide, target.prior, trial)
+            new[POSTERIOR] = new[PRIOR] + target.temperature * new[LIKELIHOOD]
+            balance += progress * (new[POSTERIOR] - old[POSTERIOR])
+            balance += (1 - progress) * (new[GUIDE] - old[GUIDE])
             if kind == _STAY or balance > plan.thresholds[n, m]:
-                for part in range(len(state)):
-                    state[part] = trial[part]
-                logs[n, GUIDE], logs[n, POSTERIOR], logs[n, LIKELIHOOD] = (
-                    guide,
-                    posterior,
-                    likelihood,
-                )
                 taken += 1
-    return taken / plan.kinds.size
+            else:
+                _copy(state, trial)
+                _copy(old, new)
+    return taken
 
 
-def score(target: Target, states: np.ndarray, scratch: Scratch) -> np.ndarray:
-    """The three logarithms that are kept for each state."""
-    logs, flat, deep = (
-        np.zeros((len(states), 3)),
-        np.zeros((len(states), 1)),
-        np.zeros((len(states), 1, 1)),
-    )
-    plan = Plan(flat.astype(int) + _STAY, flat, deep, deep, flat.astype(int), flat)
-    make_moves(target, 0.0, states, logs, plan, scratch)
-    return logs
+@inline
+def _copy(source: np.ndarray, destination: np.ndarray) -> None:
+    """A plain loop, which compiles much faster than assigning to a slice."""
+    for i in range(len(source)):
+        destination[i] = source[i]

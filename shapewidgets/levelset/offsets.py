@@ -13,7 +13,7 @@ from ..core.jit import inline, kernel
 from .cells import CELL_LENGTH
 
 LEVELS = 16
-_CORRELATION_LENGTH = 16.0  # In frame pixels.
+_CORRELATION_LENGTH = 10.0  # In frame pixels.
 _TAIL = 5.0  # The degrees of freedom of a step, which is Student's t.
 _KNEE = 1.5
 _RANGE, _MOST_RANGE = (-4.0, 9.0), 9.0  # In standard deviations, and in frame pixels.
@@ -125,25 +125,24 @@ def sum_over_offsets(
 def draw_offsets(
     beliefs: np.ndarray,
     linked: np.ndarray,
-    count: int,
     moves: np.ndarray,
     uniforms: np.ndarray,
     levels: np.ndarray,
 ) -> float:
-    """Draw each cell's level, from the last cell back, and return the draw's log prior."""
-    log_prior = 0.0
-    for cell in range(count - 1, -1, -1):
-        belief, last = beliefs[cell + 1], cell == count - 1
+    """Fill in each cell's level, from the last back, and return the draw's log probability."""
+    log_chance = 0.0
+    for cell in range(len(levels) - 1, -1, -1):
+        belief, last = beliefs[cell + 1], cell == len(levels) - 1
         move = moves[0 if last else np.uint8(linked[cell + 1])]
         after = 0 if last else levels[cell + 1]
         mass = 0.0
         for level in range(LEVELS):
             mass += belief[level] * move[level * LEVELS + after]
-        level, left = -1, uniforms[cell] * mass
+        level, left, weight = -1, uniforms[cell] * mass, 1.0
         while left >= 0 and level < LEVELS - 1:
             level += 1
-            left -= belief[level] * move[level * LEVELS + after]
+            weight = belief[level] * move[level * LEVELS + after]
+            left -= weight
         levels[cell] = level
-        if not last:
-            log_prior += math.log(move[level * LEVELS + after])
-    return log_prior + math.log(moves[0, levels[0]])
+        log_chance += math.log(weight / mass + 1e-300)
+    return log_chance

@@ -1,30 +1,29 @@
-"""The posterior sampler: populations for each class, weighed by their evidence."""
+"""The posterior sampler: runs for each class, and then samples drawn across the classes."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..appearance.evidence import Evidence
 from ..core.threads import parallel_map
-from .guide import first_guide, improved_guide, resample
-from .model import build_scene, state_prior, warp_spread
-from .moves import Target
+from .guide import resample
+from .moves import PRIOR, move, score
 from .prior import KernelPrior
-from .render import draw_shapes, trace_occluders
+from .render import Drawn, draw_shapes
 from .samples import Diagnostics, Samples
-from .search import block_size, block_sums, search_poses
-from .smc import Population, anneal
+from .search import block_size
+from .stack import MaskStack
+from .targets import build_targets
+from .tournament import Tournament
 
-_CAP = 4.0
-_TEMPERATURE = 0.2
-_SPARE = 24
-_FOUND = 3.0
-_CHUNK = 2000
-_SCOUT = (24, 2)
-_RUN = (96, 4)
-_ROUNDS = 3
+_SPARE = 24  # Every class keeps at least this many samples.
+_PREVIEW, _PREVIEW_SPARE = 120, 6
+_BATCH, _JOB = 1000, 250
+_LAST_MOVES = 3
+_FILM = 40
+# The image must favour an object over none by this log Bayes factor.
+_FOUND = 5.0
 
 
 def run_posterior(
@@ -35,120 +34,145 @@ def run_posterior(
     image_weight: float = 1.0,
     prior_weight: float = 1.0,
 ) -> Iterator[Samples]:
-    """Yield ever better samples; the last has ``n_samples`` of them."""
-    sampler = Sampler(
-        evidence, prior, build_targets(evidence.log_ratio, prior, image_weight, prior_weight)
-    )
-    sampler.scout(rng)
-    for done in range(_ROUNDS):
-        yield sampler.samples(max(min(n_samples, 400) * (done + 1) // (2 * _ROUNDS), 1), rng)
-        sampler.refine(rng)
-    yield sampler.samples(n_samples, rng)
+    """Yield previews while the classes are weighed, and then up to ``n_samples`` in batches."""
+    targets = build_targets(evidence.log_ratio, prior, image_weight, prior_weight)
+    run = _Run(evidence, prior, Tournament(targets, rng), rng)
+    steps, running = 0, True
+    while running:
+        steps += 1
+        count = max(min(n_samples // 2, _PREVIEW) * steps // (steps + 1), 1)
+        groups = run.classes_drawn(count)
+        yield run.samples([run.batch(groups, 0)], run.batch(run.lacking(groups, _PREVIEW_SPARE), 0))
+        running = run.tournament.advance(rng)
+
+    groups = run.classes_drawn(n_samples)
+    spare, batches = run.batch(run.lacking(groups, _SPARE), _LAST_MOVES), []
+    for start in range(0, n_samples, _BATCH):
+        batches.append(run.batch(groups[start : start + _BATCH], _LAST_MOVES))
+        yield run.samples(batches, spare, _FILM)
 
 
-def build_targets(log_ratio, prior, image_weight=1.0, prior_weight=1.0):
-    block = block_size(prior)
-    gains = block_sums(log_ratio, block).clip(-_CAP, _CAP) * image_weight
-    scene = build_scene(prior, gains, block, prior_weight)
-    matches = search_poses(log_ratio * (image_weight > 0), prior, warp_spread(prior)[:2].mean())
-    poses = matches.poses.copy()
-    poses[:, :2] = (poses[:, :2] - (block - 1) / 2) / block
-    t = _TEMPERATURE(gains) if callable(_TEMPERATURE) else _TEMPERATURE
-    priors = [state_prior(prior, g, log_ratio.shape, block) for g in range(len(prior.classes))]
-    return [
-        Target(
-            prior.cells,
-            scene,
-            each,
-            first_guide(each, poses, matches.scores, prior.frame.radius / block),
-            t,
-        )
-        for each in priors
-    ]
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """Some shapes, with the class and the half of the run that each came from."""
+
+    drawn: Drawn
+    groups: np.ndarray
+    halves: np.ndarray
 
 
-@dataclass
-class Sampler:
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """Turns the state of a tournament into shapes."""
+
     evidence: Evidence
     prior: KernelPrior
-    targets: list[Target]
-    scouts: list[Population] = field(default_factory=list)
-    runs: dict[int, list[Population]] = field(default_factory=dict)
+    tournament: Tournament
+    rng: np.random.Generator
 
-    def scout(self, rng):
-        self.scouts = self._anneal(range(len(self.targets)), _SCOUT, rng)
+    def classes_drawn(self, count: int) -> np.ndarray:
+        """The class index of each of some samples."""
+        return self.rng.permutation(resample(self.tournament.probabilities(), count, self.rng))
 
-    def refine(self, rng):
-        logs = self.log_evidence()
-        doubt = np.array([0 if g in self.runs else 3 for g in range(len(logs))])
-        need = np.exp((logs + doubt - logs.max()).clip(max=0) / 2) / np.array(
-            [len(self.runs.get(g, ())) + 1 for g in range(len(logs))]
+    def lacking(self, groups: np.ndarray, least: int) -> np.ndarray:
+        """The class indices to add to some, so that every class has a least number."""
+        counts = np.bincount(groups, minlength=len(self.prior.classes))
+        return np.repeat(np.arange(len(counts)), (least - counts).clip(0))
+
+    def batch(self, groups: np.ndarray, moves: int) -> _Batch:
+        """A shape for each class index. A few moves part the states that were drawn twice."""
+        halves, jobs = np.zeros(len(groups), int), []
+        for group in np.unique(groups):
+            places = np.flatnonzero(groups == group)
+            for half in (0, 1) if self.tournament.pairs[group] and len(places) > 1 else (0,):
+                own = places[half::2] if self.tournament.pairs[group] else places
+                halves[own] = half
+                jobs += [(group, half, own[at : at + _JOB]) for at in range(0, len(own), _JOB)]
+        seeds = self.rng.integers(2**63, size=len(jobs))
+
+        def shapes_of(job: int) -> Drawn:
+            (group, half, places), rng = jobs[job], np.random.default_rng(seeds[job])
+            states = self.tournament.draw(group, half, len(places), rng)
+            target = (
+                self.tournament.guided(group, half, rng)
+                if moves
+                else self.tournament.targets[group]
+            )
+            logs = score(target, states)
+            if moves:
+                paths, path_logs, _ = move(target, 1.0, states, logs, moves, rng)
+                states, logs = paths[:, -1], path_logs[:, -1]
+            return self._shapes(states, logs[:, PRIOR], rng)
+
+        if not jobs:
+            return _Batch(self._shapes(np.zeros((0, 1)), np.zeros(0), self.rng), groups, halves)
+        drawn = Drawn.join(parallel_map(shapes_of, range(len(jobs))))
+        return _Batch(
+            drawn.select(np.concatenate([job[2] for job in jobs]).argsort()), groups, halves
         )
-        groups = [g for g in np.argsort(-need)[:2] if need[g] > 0.02] or [logs.argmax()]
-        groups = np.repeat(groups, 2)
-        for group, run in zip(groups, self._anneal(groups, _RUN, rng), strict=True):
-            self.runs.setdefault(group, []).append(run)
 
-    def _anneal(self, groups, effort, rng):
-        targets = [self.guided(g, rng) for g in groups]
-        jobs = zip(targets, rng.spawn(len(groups)), strict=True)
-        return parallel_map(lambda job: anneal(job[0], *effort, job[1]), jobs)
-
-    def guided(self, group, rng):
-        target = self.targets[group]
-        if not self.scouts:
-            return target
-        states = np.concatenate([run.states for run in self.of(group)[-4:]])
-        return target._replace(guide=improved_guide(target.guide, target.prior, states, rng))
-
-    def of(self, group, half=slice(None)):
-        return self.runs[group][half] if group in self.runs else [self.scouts[group]]
-
-    def log_evidence(self, half=slice(None)):
-        logs = [[run.log_evidence for run in self.of(g, half)] for g in range(len(self.targets))]
-        return np.array([np.logaddexp.reduce(each) - math.log(len(each)) for each in logs])
-
-    def samples(self, count, rng):
-        logs = self.log_evidence()
-        probabilities = _normalised(logs)
-        drawn = rng.permutation(resample(probabilities, count, rng))
-        short = (min(_SPARE, count) - np.bincount(drawn, minlength=len(logs))).clip(0)
-        groups = np.concatenate([drawn, np.repeat(np.arange(len(logs)), short)])
-        states = np.empty((len(groups), self.scouts[0].states.shape[1]))
-        for group in range(len(logs)):
-            pool = np.concatenate([run.states for run in self.of(group)])
-            picks = resample(np.ones(len(pool)), np.count_nonzero(groups == group), rng)
-            states[groups == group] = pool[rng.permutation(picks)]
-        size, block, target = self.evidence.log_ratio.shape, block_size(self.prior), self.targets[0]
-        shapes, log_priors = draw_shapes(target.cells, target.scene, states, size, block, rng)
-        frames, _ = draw_shapes(
-            target.cells, target.scene, self.of(logs.argmax())[0].lineage, size, block, rng
-        )
-        traces = [self.of(g)[0].energies for g in range(len(logs))]
+    def samples(self, batches: list[_Batch], spare: _Batch, film: int = 0) -> Samples:
+        """The result, from the draw across classes and the spare shapes."""
+        tournament, batches = self.tournament, [*batches, spare]
+        drawn = Drawn.join([batch.drawn for batch in batches])
+        groups = np.concatenate([batch.groups for batch in batches])
+        halves = np.concatenate([batch.halves for batch in batches])
+        count, probabilities = len(groups) - len(spare.groups), tournament.probabilities()
+        best = int(probabilities.argmax())
+        traces = [tournament.first_run(group).energies for group in range(len(probabilities))]
         longest = max(map(len, traces))
-        halves = [_normalised(self.log_evidence(slice(h, None, 2))) for h in (0, 1)]
+        both = [drawn.shapes.select((groups == best) & (halves == half)) for half in (0, 1)]
         return Samples(
-            self.evidence.image,
-            "posterior",
-            self.prior.classes,
-            probabilities,
-            count,
-            shapes,
-            groups,
-            -log_priors - shapes.sums(self.evidence.log_ratio),
-            np.array([np.pad(t, (0, longest - len(t)), "edge") for t in traces]),
-            frames,
-            Diagnostics(
-                self.of(logs.argmax())[0].acceptance,
-                float(count),
-                float(np.abs(halves[0] - halves[1]).sum() / 2),
-                0.0,
-            ),
-            bool(self.of(logs.argmax())[0].log_likelihood > _FOUND),
-            trace_occluders(states, size, block),
+            image=self.evidence.image,
+            method="posterior",
+            classes=self.prior.classes,
+            probabilities=probabilities,
+            n_samples=count,
+            shapes=drawn.shapes,
+            shape_classes=groups,
+            shape_energies=drawn.energies,
+            traces=np.array([np.pad(each, (0, longest - len(each)), "edge") for each in traces]),
+            frames=self._film(best, film),
+            diagnostics=self._diagnostics(best, both, count),
+            found=self._found(best),
+            occluders=drawn.occluders,
         )
 
+    def _shapes(
+        self, states: np.ndarray, log_priors: np.ndarray, rng: np.random.Generator
+    ) -> Drawn:
+        size, scene = self.evidence.hidden.shape, self.tournament.targets[0].scene
+        drawn = draw_shapes(self.prior.cells, scene, states, size, block_size(self.prior), rng)
+        return drawn._replace(energies=drawn.energies - log_priors)
 
-def _normalised(logs: np.ndarray) -> np.ndarray:
-    weights = np.exp(logs - logs.max())
-    return weights / weights.sum()
+    def _film(self, group: int, length: int) -> MaskStack:
+        """One chain: from the coarse search through the annealing, and on for some frames."""
+        states = self.tournament.first_run(group).lineage
+        if length:
+            target, last = self.tournament.guided(group, 0, self.rng), states[-1:]
+            paths, _, _ = move(target, 1.0, last, score(target, last), 5 * length, self.rng)
+            states = np.concatenate([states, paths[0, 4::5]])
+        return self._shapes(states, np.zeros(len(states)), self.rng).shapes
+
+    def _found(self, group: int) -> bool:
+        """By Jensen's inequality, this understates the evidence that no tempering would give."""
+        likelihood = np.mean([run.log_likelihood for run in self.tournament.runs(group)])
+        untempered = (1 - self.tournament.targets[group].temperature) * likelihood
+        return bool(self.tournament.log_evidence()[group] + untempered > _FOUND)
+
+    def _diagnostics(self, best: int, halves: list[MaskStack], count: int) -> Diagnostics:
+        """Compare the halves, given each one's shapes of the most probable class."""
+        acceptance = float(np.mean([run.acceptance for run in self.tournament.runs(best)]))
+        if not min(map(len, halves)):
+            return Diagnostics(acceptance)
+        one, other = (half.coverage() for half in halves)
+        unsure = (one + other) * (2 - one - other) / 4
+        # A half of m independent samples has a marginal with variance H(1 − H) / m.
+        effective = 4 * unsure.sum() / max(((one - other) ** 2).sum(), 1e-12)
+        first, second = (self.tournament.probabilities([half]) for half in (0, 1))
+        return Diagnostics(
+            acceptance,
+            effective_size=float(min(max(effective, 1), count)),
+            disagreement=float(np.abs(first - second).sum() / 2),
+            outline_disagreement=float(np.abs(one - other).sum() / max(one.sum(), other.sum(), 1)),
+        )

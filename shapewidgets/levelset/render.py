@@ -1,6 +1,8 @@
 """From states to masks: each gets an ε drawn from its posterior, and is traced in the image."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +23,27 @@ from .likelihood import (
 from .offsets import draw_offsets
 from .stack import MaskStack
 
+# An occluder that hides less of the shape than this could be anywhere, and is not reported.
+_LEAST_HIDDEN = 0.03
+
+
+class Drawn(NamedTuple):
+    """Shapes, their occluders, and the energy −log p(image, ε | state) of each."""
+
+    shapes: MaskStack
+    occluders: MaskStack
+    energies: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence["Drawn"]) -> "Drawn":
+        """One lot after another."""
+        shapes, occluders, energies = zip(*parts, strict=True)
+        return cls(MaskStack.join(shapes), MaskStack.join(occluders), np.concatenate(energies))
+
+    def select(self, which: np.ndarray) -> "Drawn":
+        """Those at some indices."""
+        return Drawn(self.shapes.select(which), self.occluders.select(which), self.energies[which])
+
 
 def draw_shapes(
     cells: Cells,
@@ -29,91 +52,63 @@ def draw_shapes(
     size: tuple[int, int],
     block: int,
     rng: np.random.Generator,
-) -> tuple[MaskStack, np.ndarray]:
-    """A mask for each state in an image of some size, and the log prior of each one's ε."""
+) -> Drawn:
+    """A shape for each state, in an image of some size whose blocks are the scene's pixels."""
     scratch = Scratch.for_cells(cells)
     uniforms = rng.random((len(states), len(scratch.linked)))
-    log_priors, offsets = np.empty(len(states)), np.zeros(len(states) + 1, np.int64)
-    ends = _draw(cells, scene, states, uniforms, size, block, scratch, log_priors, offsets)
-    return MaskStack(size, ends[: 2 * offsets[-1]].reshape(-1, 2).copy(), offsets), log_priors
-
-
-def trace_occluders(states: np.ndarray, size: tuple[int, int], block: int) -> MaskStack:
-    """The occluder of each state, in an image of some size."""
-    offsets = np.zeros(len(states) + 1, np.int64)
-    ends = _occluders(states, size, block, offsets)
-    return MaskStack(size, ends[: 2 * offsets[-1]].reshape(-1, 2).copy(), offsets)
-
-
-@kernel
-def _with_room(ends: np.ndarray, needed: int) -> np.ndarray:
-    """The array itself, or a longer copy."""
-    if needed <= len(ends):
-        return ends
-    longer = np.empty(2 * needed, np.int32)
-    for i in range(len(ends)):
-        longer[i] = ends[i]
-    return longer
+    shapes, occluders, energies = [], [], np.empty(len(states))
+    for n, state in enumerate(np.array(states, order="C")):
+        depth, top, left, hidden, energies[n] = _draw(cells, scene, state, uniforms[n], scratch)
+        shapes.append(_trace(depth, top, left, size, block))
+        occluders.append(
+            _trace_box(state, size, block) if hidden > _LEAST_HIDDEN else shapes[-1][:0]
+        )
+    return Drawn(MaskStack.of_runs(shapes, size), MaskStack.of_runs(occluders, size), energies)
 
 
 @kernel
 def _draw(
-    cells: Cells,
-    scene: Scene,
-    states: np.ndarray,
-    uniforms: np.ndarray,
-    size: tuple[int, int],
-    block: int,
-    scratch: Scratch,
-    log_priors: np.ndarray,
-    offsets: np.ndarray,
-) -> np.ndarray:
-    """The ends of all the shapes' runs, with some spare room after them."""
-    ends, used = np.empty(0, np.int32), 0
-    levels = np.empty(len(scratch.linked), np.int64)
+    cells: Cells, scene: Scene, state: np.ndarray, uniforms: np.ndarray, scratch: Scratch
+) -> tuple[np.ndarray, int, int, float, float]:
+    """Draw ε, and give how far inside the shape each pixel near it is.
+
+    That map comes with its top and left, which it overshoots by a border of one pixel; with the
+    share of the shape that is occluded; and with the energy.
+    """
+    energy = -log_likelihood(cells, scene, state, scratch)
+    levels = np.empty(np.int64(scratch.first_cell[-1]), np.int64)
+    energy -= draw_offsets(scratch.beliefs, scratch.linked, scene.moves, uniforms, levels)
+
     height, width = scene.evidence.shape
-    for n in range(len(states)):
-        state = states[n]
-        log_likelihood(cells, scene, state, scratch)
-        count = np.int64(scratch.first_cell[-1])
-        log_priors[n] = draw_offsets(
-            scratch.beliefs, scratch.linked, count, scene.moves, uniforms[n], levels
-        )
-        mapping, box = place(cells, scene, state)
-        a, b, u, c, d, v = mapping
-        top, bottom = rows_reached(mapping, box, height)
-        left, right = rows_reached((b, a, u, d, c, v), box, width)
-        # How far inside the shape each pixel is, with a border of one pixel.
-        depth = np.empty((bottom - top + 2, right - left + 2), np.float32)
-        for row in range(depth.shape[0]):
-            y = min(max(top + row - 1, 0), height - 1)
-            first, last = columns_reached(mapping, box, y, width)
-            path = row_path(cells, state, mapping, y, left - 1)
-            for column in range(depth.shape[1]):
-                i, j, path = advance(path)
-                depth[row, column] = -1
-                reached = first <= min(max(left + column - 1, 0), width - 1) < last
-                if reached and i < cells.distance.shape[1] and j < cells.distance.shape[2]:
-                    patch, cell, ticks = look_up(cells, scratch.picks, i, j)
-                    offset = scene.offsets[levels[np.int64(scratch.first_cell[patch]) + cell]]
-                    depth[row, column] = offset - (ticks - swell_ticks(state) - OUTLINE) / TICKS
-        ends = _with_room(ends, used + depth.size * block)
-        used = _trace(depth, top, left, size, block, ends, used)
-        offsets[n + 1] = used // 2
-    return ends
+    mapping, box = place(cells, scene, state)
+    cover_mapping, cover = place_occluder(state)
+    a, b, u, c, d, v = mapping
+    top, bottom = rows_reached(mapping, box, height)
+    left, right = rows_reached((b, a, u, d, c, v), box, width)
+    depth = np.empty((bottom - top + 2, right - left + 2), np.float32)
+    area = hidden = 0
+    for row in range(depth.shape[0]):
+        y = min(max(top + row - 1, 0), height - 1)
+        first, last = columns_reached(mapping, box, y, width)
+        gap_left, gap_right = columns_reached(cover_mapping, cover, y, width)
+        path = row_path(cells, state, mapping, y, left - 1)
+        for column in range(depth.shape[1]):
+            i, j, path = advance(path)
+            x, inside = min(max(left + column - 1, 0), width - 1), -1.0
+            if first <= x < last and i < cells.distance.shape[1] and j < cells.distance.shape[2]:
+                patch, cell, ticks = look_up(cells, scratch.picks, i, j)
+                offset = scene.offsets[levels[np.int64(scratch.first_cell[patch]) + cell]]
+                inside = offset - (ticks - swell_ticks(state) - OUTLINE) / TICKS
+            depth[row, column] = min(inside, 2.0)
+            area += inside > 0
+            hidden += inside > 0 and gap_left <= x < gap_right
+    return depth, top, left, hidden / max(area, 1), energy
 
 
 @kernel
-def _trace(
-    depth: np.ndarray,
-    top: int,
-    left: int,
-    size: tuple[int, int],
-    block: int,
-    ends: np.ndarray,
-    used: int,
-) -> int:
-    """Add the runs of image pixels where a depth, given for each block, interpolates above 0."""
+def _trace(depth: np.ndarray, top: int, left: int, size: tuple[int, int], block: int) -> np.ndarray:
+    """The ends of the runs of pixels where a depth, given for each block, interpolates above 0."""
+    ends, used = np.empty(2 * depth.size * block, np.int32), 0
     middle = (block - 1) / 2
     for row in range(top * block, min((top + depth.shape[0] - 2) * block, size[0])):
         y = (row - middle) / block - top + 1
@@ -127,30 +122,21 @@ def _trace(
                 ends[used] = row * size[1] + min(max(math.ceil(crossing), 0), size[1])
                 used += 1
             before = here
-    return used
+    return ends[:used].copy()
 
 
 @kernel
-def _occluders(
-    states: np.ndarray, size: tuple[int, int], block: int, offsets: np.ndarray
-) -> np.ndarray:
-    """The ends of the rectangles' runs, with some spare room after them."""
-    ends, used, shift = np.empty(0, np.int32), 0, (1 / block - 1) / 2
-    for n in range(len(states)):
-        (a, b, u, c, d, v), box = place_occluder(states[n])
-        mapping = (
-            a / block,
-            b / block,
-            u + (a + b) * shift,
-            c / block,
-            d / block,
-            v + (c + d) * shift,
+def _trace_box(state: np.ndarray, size: tuple[int, int], block: int) -> np.ndarray:
+    """The ends of the occluder's runs."""
+    (a, b, u, c, d, v), box = place_occluder(state)
+    shift = (1 / block - 1) / 2
+    mapping = a / block, b / block, u + (a + b) * shift, c / block, d / block, v + (c + d) * shift
+    top, bottom = rows_reached(mapping, box, size[0])
+    ends = np.empty(2 * (bottom - top), np.int32)
+    for row in range(top, bottom):
+        first, last = columns_reached(mapping, box, row, size[1])
+        ends[2 * (row - top)], ends[2 * (row - top) + 1] = (
+            row * size[1] + first,
+            row * size[1] + last,
         )
-        top, bottom = rows_reached(mapping, box, size[0])
-        ends = _with_room(ends, used + 2 * (bottom - top))
-        for row in range(top, bottom):
-            first, last = columns_reached(mapping, box, row, size[1])
-            ends[used], ends[used + 1] = row * size[1] + first, row * size[1] + last
-            used += 2
-        offsets[n + 1] = used // 2
     return ends

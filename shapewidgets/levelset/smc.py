@@ -1,8 +1,8 @@
 """Sequential Monte Carlo over the states of one class.
 
-A population starts from a guide, a known density that favours the poses of the coarse search.
-It is carried to the posterior through the densities guide^(1 − t) · posterior^t, by reweighting,
-resampling and Metropolis–Hastings moves. The product of its mean weights is the class's evidence.
+A population is drawn from a guide, and carried to the posterior through the densities
+guide^(1 − t) · posterior^t by reweighting, resampling and moves. The product of its mean
+weights estimates the class's evidence.
 """
 
 import math
@@ -11,11 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .guide import resample
-from .likelihood import Scratch
-from .moves import GUIDE, LIKELIHOOD, POSTERIOR, Target, make_moves, plan_moves, score
+from .moves import GUIDE, LIKELIHOOD, POSTERIOR, PRIOR, Target, move, score
 
-_SURVIVAL = 0.6  # Each stage keeps this share of the population's effective size.
-_MOST_STAGES = 40
+_SURVIVAL = 0.55  # Each stage keeps this share of the population's effective size.
+_MOST_STAGES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,48 +25,48 @@ class Population:
     ----------
     states : (N, D) array
     log_evidence : float
-    lineage : (stages, D) array
+    log_likelihood : float
+        The mean over the states, untempered.
+    lineage : (iterations, D) array
         The ancestors of the first state, and last the state itself.
-    energies : (stages,) array
-        The mean of −log(prior × likelihood) at each stage.
+    energies : (iterations,) array
+        The population's mean of −log(prior × likelihood).
     acceptance : float
     """
 
     states: np.ndarray
     log_evidence: float
+    log_likelihood: float
     lineage: np.ndarray
     energies: np.ndarray
     acceptance: float
-    log_likelihood: float
 
 
 def anneal(target: Target, size: int, moves: int, rng: np.random.Generator) -> Population:
     """Carry a population from guide to posterior, each state making some moves at each stage."""
-    scratch = Scratch.for_cells(target.cells)
     states = target.guide.draw(target.prior, size, rng)
-    logs = score(target, states, scratch)
-    lineages, energies, taken = states[:, None].copy(), [], []
+    logs = score(target, states)
+    lineages, energies, rates = states[:, None], [], []
     progress = log_evidence = 0.0
     while progress < 1:
-        rises = logs[:, POSTERIOR] - logs[:, GUIDE]
-        step = max(_longest_step(rises, 1 - progress), (1 - progress) / (_MOST_STAGES - len(taken)))
-        progress = 1.0 if step >= 1 - progress else progress + step
+        rises, left = logs[:, POSTERIOR] - logs[:, GUIDE], 1 - progress
+        step = max(_longest_step(rises, left), left / (_MOST_STAGES - len(rates)) ** 2)
+        progress = 1.0 if step >= left else progress + step
         weights = np.exp(step * (rises - rises.max()))
         log_evidence += step * rises.max() + math.log(weights.mean())
         parents = resample(weights, size, rng)
-        states, logs = states[parents], logs[parents]
-        energies.append(-logs[:, POSTERIOR].mean())
-        plan = plan_moves(target, (size, moves), rng)
-        taken.append(make_moves(target, progress, states, logs, plan, scratch))
-        lineages = np.concatenate([lineages[parents], states[:, None]], axis=1)
-    energies.append(-logs[:, POSTERIOR].mean())
+        paths, path_logs, rate = move(target, progress, states[parents], logs[parents], moves, rng)
+        states, logs = paths[:, -1], path_logs[:, -1]
+        lineages = np.concatenate([lineages[parents], paths], axis=1)
+        energies.extend(-(path_logs[..., PRIOR] + path_logs[..., LIKELIHOOD]).mean(axis=0))
+        rates.append(rate)
     return Population(
-        states,
+        states.copy(),
         log_evidence,
-        lineages[0],
-        np.array(energies),
-        float(np.mean(taken)),
         float(logs[:, LIKELIHOOD].mean()),
+        lineages[0].copy(),
+        np.array(energies),
+        rates[-1],
     )
 
 

@@ -59,6 +59,12 @@ class MaskStack(NDArrayOperatorsMixin):
         return cls((int(image_shape[0]), int(image_shape[1])), runs.astype(np.int32), offsets)
 
     @classmethod
+    def of_runs(cls, ends: Sequence[np.ndarray], image_shape: tuple[int, int]) -> "MaskStack":
+        """Store masks that are each given as start, stop, start, stop and so on."""
+        runs = np.concatenate([np.zeros(0, np.int32), *ends]).reshape(-1, 2)
+        return cls(image_shape, runs, np.cumsum([0, *(len(each) // 2 for each in ends)]))
+
+    @classmethod
     def join(cls, stacks: Iterable["MaskStack"]) -> "MaskStack":
         """One stack after another."""
         stacks = list(stacks)
