@@ -91,9 +91,9 @@ def record_contours(tab: lab.Tab, camera: Camera) -> None:
     reduced(photograph(tab)).save(IMAGES / "contour-explorer.png", optimize=True)
     camera.take(tab, 1000)
     tab.button("Hide").click()
-    camera.paint(tab, [(0.33, 0.36), (0.33, 0.7)], 5)
-    camera.slide(tab, "λ₃", range(0, -50, -7))
-    camera.slide(tab, "λ₃", range(0, 50, 7))
+    camera.paint(tab, [(0.38, 0.6), (0.56, 0.68), (0.46, 0.56)], 3)
+    camera.slide(tab, "λ₃", range(0, -57, -8))
+    camera.slide(tab, "λ₃", range(0, 49, 8))
 
 
 def record_samples(tab: lab.Tab, camera: Camera) -> None:
@@ -117,11 +117,11 @@ def main() -> None:
     ):
         with showing(server, browser, "SampleExplorer()") as tab:
             record_samples(tab, camera)
-        with showing(server, browser, "ContourExplorer()") as tab:
+        with showing(server, browser, "ContourExplorer(index=1)") as tab:
             record_contours(tab, camera)
         with showing(server, browser, "SampleExplorer(index=3)", dark=True) as tab:
             reduced(photograph(tab)).save(IMAGES / "sample-explorer.png", optimize=True)
-        with showing(server, browser, "PriorExplorer(view='geodesic')") as tab:
+        with showing(server, browser, "PriorExplorer(view='geodesic', first=5, last=8)") as tab:
             reduced(photograph(tab)).save(IMAGES / "prior-explorer.png", optimize=True)
     camera.save(IMAGES / "tour.gif")
 

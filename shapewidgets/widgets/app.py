@@ -131,7 +131,15 @@ class App(ipywidgets.VBox):
 
     def _picture(self) -> bytes:
         """The PNG that stands in for the widget in a saved notebook."""
-        return _title_card(self._header.title) if self.result is None else plots.png(self.result)
+        if self.result is None:
+            return _title_card(self._header.title)
+        from ..plots.figures import as_png
+
+        return as_png(self._portrait())
+
+    def _portrait(self) -> Any:
+        """Matplotlib axes that show the result."""
+        return plots.plot(self.result)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         picture = base64.b64encode(self._picture()).decode()

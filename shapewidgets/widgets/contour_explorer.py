@@ -46,7 +46,7 @@ class ContourExplorer(Explorer):
     ----------
     image : array, list of arrays or Dataset, optional
         With several there is a slider, ``index``, and a Dataset's masks are the truth. With
-        none, the widget opens on simulated radar shadows.
+        none, the widget opens on simulated sonar shadows.
     prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight
         As for `segment`.
     truth : mask or outline, optional
@@ -113,10 +113,8 @@ class ContourExplorer(Explorer):
         script = Script(self, self._example)
         image = self._image_code(script)
         prior = "None" if self.invariance is None else script.trait("prior")
-        if isinstance(self.prior, ElasticPrior) and self.invariance not in (
-            None,
-            self.prior.invariance,
-        ):
+        as_given = self.invariance in (None, _own_invariance(self.prior))
+        if isinstance(self.prior, ElasticPrior) and not as_given:
             prior += f'.with_invariance("{self.invariance}")'
         script.call(
             "result",
@@ -190,7 +188,8 @@ class ContourExplorer(Explorer):
         results = {} if self._outcome is None else self._outcome.results
         backdrop = [picture]
         if self.show_evidence and results:
-            backdrop.append(_evidence_map([*results.values()][-1].log_ratio))
+            shown = results.get(self.invariance) or next(iter(results.values()))
+            backdrop.append(_evidence_map(shown.log_ratio))
         if self.show_start or not (self.init is None or is_point):
             legend["Start"] = palette.START
         panels = [self._panel(key, marks, "Start" in legend) for key in results]
@@ -205,12 +204,22 @@ class ContourExplorer(Explorer):
         assert self._outcome is not None
         frames = [step.contours for step in self._outcome.results[invariance].history]
         layers = [*marks, *[scene.lines(frames[0], palette.START, width=1)] * start]
-        titles = {value: title for title, value in self._priors().items()} | {None: "No prior"}
         return Panel(
             [*layers, scene.film(frames, fill=0.1)],
-            title=titles.get(invariance, "") if len(self._outcome.results) > 1 else "",
+            title=self._title(invariance) if len(self._outcome.results) > 1 else "",
             caption=self._outcome.scores.get(invariance, ""),
         )
+
+    def _title(self, invariance: str | None) -> str:
+        titles = {value: title for title, value in self._priors().items()} | {None: "No prior"}
+        return titles.get(invariance, "")
+
+    def _portrait(self) -> Any:
+        truth = self.truth if self.show_truth else None
+        if self._outcome is None or len(self._outcome.results) == 1:
+            return plots.plot(self.result, truth=truth)
+        results = {self._title(key): result for key, result in self._outcome.results.items()}
+        return plots.compare(results, truth)
 
     def _paint(self, stroke: Stroke) -> None:
         if stroke.tool != "start":

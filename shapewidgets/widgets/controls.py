@@ -40,7 +40,7 @@ def evenly(first: float, last: float, step: float) -> list[float]:
     return (np.arange(first, last + step / 2, step).round(6) + 0.0).tolist()
 
 
-WEIGHTS = evenly(0, 1.95, 0.05) + evenly(2, 4, 0.1)
+WEIGHTS = [*evenly(0, 1.95, 0.05), *evenly(2, 4, 0.25), 5, 6, 7, 8, 10, 12, 15, 20, 30, 40]
 
 
 def slider(

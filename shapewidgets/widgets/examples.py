@@ -44,7 +44,7 @@ class Example:
 
     @cached_property
     def appearance(self) -> Appearance:
-        return Appearance.fit(list(self.examples.images), list(self.examples.masks))
+        return Appearance.fit(list(self.examples.images), list(self.examples.masks), "intensity")
 
     def part_that_is(self, value: object) -> str | None:
         """The name of the part that is this very object, if there is one."""
@@ -70,7 +70,7 @@ class Example:
         options = "".join(f", {name}={value}" for name, value in self.options.items())
         fits = {
             "prior": f"sw.{self.kind.__name__}.fit(train.masks{labels})",
-            "appearance": "sw.Appearance.fit(train.images, train.masks)",
+            "appearance": 'sw.Appearance.fit(train.images, train.masks, "intensity")',
         }
         return [
             f"data = sw.datasets.{self.dataset.__name__}({self.training + self.cases}{options})",
@@ -79,5 +79,5 @@ class Example:
         ]
 
 
-SHADOWS = Example("simulated radar images", datasets.radar, 10, 12, ElasticPrior)
+SHADOWS = Example("simulated sonar images", datasets.sonar, 10, 12, ElasticPrior)
 DIGITS = Example("MNIST digits", datasets.digits, 200, 30, KernelPrior, {"noise": 12})

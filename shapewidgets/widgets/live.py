@@ -46,7 +46,8 @@ class Live(App):
         """Start work, once the subclass has laid itself out."""
         with self._as_one_change():
             self._begun = True
-            self._due = dict.fromkeys([self.refresh, self._redraw])
+            # Drawing comes first, or it might queue behind the worker for Numba's compiler.
+            self._due = dict.fromkeys([self._redraw, self.refresh])
 
     def _redraw(self) -> None:
         with self._showing_errors():

@@ -1,7 +1,6 @@
 """`PriorExplorer`: what a prior has learnt."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
@@ -16,11 +15,11 @@ from . import controls, prior_views
 from .canvas import Canvas
 from .controls import Checked, one_of, set_visible
 from .examples import SHADOWS
-from .kernel_settings import KernelSettings, with_patches
+from .kernel_settings import KernelSettings
 from .live import Live
 from .mode_sliders import ModeSliders
+from .prior_jobs import Outcome, announced, elastic_job, kernel_job
 from .prior_views import Sheet
-from .runner import Progress
 from .script import Script
 
 _VIEWS = {"Aligned": "aligned", "Modes": "modes", "Random": "random", "Geodesic": "geodesic"}
@@ -43,13 +42,6 @@ def _as_amounts(value: Any, name: str) -> tuple[float, ...]:
     return tuple(np.ravel(value).astype(float).tolist())
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    prior: Any
-    sheets: list[Sheet]
-    strip: Sheet
-
-
 class PriorExplorer(Live, KernelSettings):
     """See what a prior has learnt. Its ``result`` is the prior with the settings on show.
 
@@ -58,7 +50,7 @@ class PriorExplorer(Live, KernelSettings):
     Parameters
     ----------
     prior : ElasticPrior or KernelPrior, optional
-        By default, one learnt from ten simulated radar shadows.
+        By default, one learnt from ten simulated sonar shadows.
     view : {"aligned", "modes", "random", "geodesic"}
         What is shown of an elastic prior.
     invariance : {"affine", "similarity"}
@@ -91,7 +83,7 @@ class PriorExplorer(Live, KernelSettings):
     rng = Int(0, min=0, help="The seed of the random shapes.").tag(solve=True)
 
     def __init__(self, prior: Any = None, **traits: Any) -> None:
-        self._outcome: _Outcome | None = None
+        self._outcome: Outcome | None = None
         self._pages: dict[str, ipywidgets.Widget] = {}
         super().__init__("Prior explorer", prior=prior, **traits)
         self._canvases = [Canvas(label="Shapes") for _ in range(2)]
@@ -194,20 +186,23 @@ class PriorExplorer(Live, KernelSettings):
 
     # Work
 
+    def _spaces(self) -> list[str]:
+        return list(_INVARIANCES.values()) if self.compare else [self.invariance]
+
     def _ends(self) -> tuple[int, int]:
-        return (self.first, self.last) if len(getattr(self.prior, "examples", "..")) > 1 else (0, 0)
+        alone = isinstance(self.prior, ElasticPrior) and len(self.prior.examples) == 1
+        return (0, 0) if alone else (self.first, self.last)
 
     def _solve(self) -> None:
         if self.prior is None:
             self._run(SHADOWS.load("prior"), finish=self._set)
             return
         if isinstance(self.prior, KernelPrior):
-            steps = _kernel_job(self.prior, self.patches, self.kernel_size, self.label, self.rng)
+            steps = kernel_job(self.prior, self.patches, self.kernel_size, self.label, self.rng)
         else:
-            spaces = list(_INVARIANCES.values()) if self.compare else [self.invariance]
-            steps = _elastic_job(self.prior, self.invariance, spaces, self._elastic_view())
+            steps = elastic_job(self.prior, self.invariance, self._spaces(), self._elastic_view())
         if self._outcome is None:
-            steps = _announced(steps)
+            steps = announced(steps)
         self._run(steps, self._show, self._finish)
 
     def _elastic_view(self) -> Callable[[ElasticPrior], Sheet]:
@@ -227,17 +222,15 @@ class PriorExplorer(Live, KernelSettings):
 
         return draw
 
-    def _show(self, outcome: _Outcome) -> None:
+    def _show(self, outcome: Outcome) -> None:
         self._outcome = outcome
         self._redraw()
 
-    def _finish(self, outcome: _Outcome) -> None:
+    def _finish(self, outcome: Outcome) -> None:
         prior = outcome.prior
         if isinstance(prior, ElasticPrior):
-            spaces = _INVARIANCES.values() if self.compare else [prior.invariance]
-            self._mode_sliders.offer(
-                max(len(self.prior.with_invariance(s).mode_sd) for s in spaces)
-            )
+            shown = map(self.prior.with_invariance, self._spaces())
+            self._mode_sliders.offer(max(len(each.mode_sd) for each in shown))
         self._say(prior_views.summary(prior))
         self.set_trait("result", prior)
 
@@ -260,33 +253,12 @@ class PriorExplorer(Live, KernelSettings):
         chosen = {"aligned": self.example, "geodesic": self.last}.get(self.view)
         self._strip.selected = (self.label,) if isinstance(self.prior, KernelPrior) else chosen
 
+    def _portrait(self) -> Any:
+        if not (isinstance(self.prior, ElasticPrior) and self.compare):
+            return super()._portrait()
+        from ..plots.figures import panels
 
-def _announced(steps: Iterator[Any]) -> Iterator[Any]:
-    yield Progress("Drawing the prior (the first run compiles)…")
-    yield from steps
-
-
-def _elastic_job(
-    prior: Any, invariance: str, spaces: list[str], view: Callable[[ElasticPrior], Sheet]
-) -> Iterator[Any]:
-    if not isinstance(prior, ElasticPrior):
-        raise ValueError(
-            f"prior is a {type(prior).__name__}; give the result of ElasticPrior.fit or "
-            "KernelPrior.fit."
-        )
-    sheets = []
-    for space in spaces:
-        sheets.append(view(prior.with_invariance(space)))
-        yield None
-    chosen = prior.with_invariance(invariance)
-    yield _Outcome(chosen, sheets, prior_views.example_strip(chosen))
-
-
-def _kernel_job(
-    prior: KernelPrior, patches: Any, kernel_size: float | None, label: Any, rng: int
-) -> Iterator[Any]:
-    prior = with_patches(prior, patches)
-    if kernel_size is not None:
-        prior = prior.with_kernel_size(kernel_size)
-    sheets = [prior_views.aligned_masks(prior, label), prior_views.random_masks(prior, label, rng)]
-    yield _Outcome(prior, sheets, prior_views.class_strip(prior))
+        whole, rows = panels(None, len(_INVARIANCES), 1, width=8, aspect=0.3)
+        for row, space in zip(rows, _INVARIANCES.values(), strict=True):
+            self.prior.with_invariance(space).plot(row)
+        return whole

@@ -243,6 +243,11 @@ class SampleExplorer(Drawable, KernelSettings):
             self._canvas.set_backdrop([picture])
             self._canvas.show([Panel(layers)], legend)
 
+    def _portrait(self) -> Any:
+        if self.result.found and len(self.result.classes) > 1:
+            return plots.gallery(self.result)
+        return plots.plot(self.result, truth=self.truth if self.show_truth else None)
+
     def _chosen_sample(self, samples: Samples) -> list[np.ndarray]:
         if self.rank is None or self.label not in (None, *samples.classes):
             return []

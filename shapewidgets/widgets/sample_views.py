@@ -108,7 +108,10 @@ def bounds(samples: Samples, label: Any, level: float) -> tuple[list[Layer], dic
 
 def summary(samples: Samples) -> str:
     """The verdict and the sampler's diagnostics, in a line."""
-    parts = [f"{len(samples):,} samples", f"{samples.diagnostics.acceptance:.0%} of moves accepted"]
+    parts = [
+        f"{len(samples):,} sample{'s' * (len(samples) > 1)}",
+        f"{samples.diagnostics.acceptance:.0%} of moves accepted",
+    ]
     if samples.diagnostics.effective_size is not None:
         parts.insert(1, f"effective size {samples.diagnostics.effective_size:,.0f}")
     if not samples.found:

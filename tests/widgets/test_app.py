@@ -37,12 +37,13 @@ def test_every_control_has_a_tooltip(make, opened):
 
 def test_a_png_stands_in_before_and_after_the_result(make, opened):
     widget = make()
+    heights = []
     for _ in range(2):
         bundle = widget._repr_mimebundle_()
-        assert Image.open(io.BytesIO(base64.b64decode(bundle["image/png"]))).format == "PNG"
+        heights.append(Image.open(io.BytesIO(base64.b64decode(bundle["image/png"]))).height)
         assert bundle["text/plain"] == f"{type(widget).__name__}()"
         opened(widget)
-    assert base64.b64decode(bundle["image/png"]) == sw.plots.png(widget.result)
+    assert heights[0] < 100 < heights[1]  # A title card, and then a figure.
 
 
 @pytest.mark.parametrize("in_mid_run", [False, True])
