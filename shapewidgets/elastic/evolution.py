@@ -35,7 +35,7 @@ def evolve(
 
     # Only the ratios of the weights shape the flow; the largest sets its pace.
     prior_weight *= setting.prior is not None
-    drive = max(image_weight, smooth_weight / 10, prior_weight / 3) or 1.0
+    drive = max(image_weight, smooth_weight / 20, prior_weight / 100) or 1.0
     push, lean = image_weight / drive, prior_weight / drive
     tension = smooth_weight / drive * _SMOOTH_UNIT * terrain.thickness
     stiffness = lean * _PRIOR_UNIT * terrain.doubt * terrain.area

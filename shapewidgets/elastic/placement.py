@@ -5,27 +5,22 @@ examples know how large the object is, and how it lies: the best placed is the a
 and together they vote on which pixels are inside, whatever those pixels look like.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
-from ..geometry.masks import rasterize
-from ..geometry.outlines import curve_area, resample_curve, to_curve, to_outline
+from ..geometry.outlines import curve_area, resample_curve, to_curve
 from .curves import moments, standardise
 from .prior import ElasticPrior
 from .terrain import Terrain, enclosed
+from .voting import vote
 
 _POINTS = 36
 _ANGLES = 12
 _WINDOW = 1.6  # An example must explain the evidence in a hull this much larger than it.
 _LEAST_SCALE_SD, _ANGLE_SD, _SHEAR_SD = 0.12, np.radians(12), 0.1
-_POSE_WEIGHT, _MOST_SURPRISE = 0.25, 5
-_TEMPERATURE = 0.15
-# The vote for a pixel inside, the same when a share of the object seems hidden, and against one.
-_FOR, _FOR_HIDDEN, _AGAINST = 0.4, 1.3, 0.25
-_HIDDEN_SHARE = 0.06
+_POSE_WEIGHT, _MOST_SURPRISE = 0.21, 5
+_TEMPERATURE = 0.22
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +45,7 @@ def place_examples(terrain: Terrain, prior: ElasticPrior) -> Placement:
     which, (poses, scores) = which[kept], search.polish(which[kept], poses[kept], 10)
     curves = [_posed(search.examples[k], pose) for k, pose in zip(which, poses, strict=True)]
     shares = np.exp((scores - scores.max()) / _TEMPERATURE)
-    return Placement(curves[scores.argmax()], _vote(terrain, curves, shares / shares.sum()))
+    return Placement(curves[scores.argmax()], vote(terrain, curves, shares / shares.sum()))
 
 
 class _Search:
@@ -135,31 +130,6 @@ class _Search:
             poses = trials[np.arange(len(poses)), best]
             steps[best == 0] /= 2
         return poses, scores.max(axis=1)
-
-
-def _vote(terrain: Terrain, curves: Sequence[np.ndarray], shares: np.ndarray) -> np.ndarray:
-    """The force by which the placed examples hold the contour to what they agree on."""
-    trust = min(terrain.doubt, terrain.doubt**2)
-    against = _AGAINST * trust
-    vote = np.full(terrain.force.shape, -against, np.float32)
-    outlines = [to_outline(curve) for curve in curves]
-    points, margin = np.concatenate(outlines), terrain.thickness / 2 + 2
-    low = (points.min(axis=0) - margin).clip(0, vote.shape).astype(int)
-    high = (points.max(axis=0) + margin).clip(0, vote.shape).astype(int)
-    box = np.s_[low[0] : high[0], low[1] : high[1]]
-    inside = np.zeros(high - low, np.float32)
-    for outline, share in zip(outlines, shares, strict=True):
-        if share > 0.01:
-            inside[rasterize([outline - low], inside.shape)] += share
-    # A poor fit errs both ways, but an occluder only takes pixels away.
-    depth = ndimage.uniform_filter(inside, round(terrain.thickness / 5) * 2 + 1)
-    seen = terrain.force[box] > 0
-    missing = np.sum(~seen & (depth > 0.75)) - 0.7 * np.sum(seen & (depth > 0) & (depth < 0.25))
-    share = missing / max(inside.sum(), 1)
-    support = np.interp(share, [0, _HIDDEN_SHARE], [_FOR * trust, _FOR_HIDDEN])
-    lean = 2 * ndimage.uniform_filter(inside, int(0.12 * terrain.thickness) * 2 + 1) - 1
-    vote[box] = lean * np.where(lean > 0, support, against)
-    return vote
 
 
 def _best_in_groups(scores: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
