@@ -11,7 +11,7 @@ from ..plots.figures import TEXT
 from .runner import SCREEN
 
 _FONT_SIZE = 7.2
-_MARGINS = (0.52, 0.31, 0.08, 0.2)  # Left, bottom, right and top, in inches.
+_MARGINS = (0.58, 0.31, 0.08, 0.2)  # Left, bottom, right and top, in inches.
 _LEGEND_LETTERS = 42
 
 

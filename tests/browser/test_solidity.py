@@ -51,6 +51,13 @@ WIGGLE = """async handle => {
         await new Promise(resolve => setTimeout(resolve, 2));
     }
 }"""
+RUN_CELL = """async times => {
+    for (let i = 1; i < times; i++) {
+        jupyterapp.commands.execute("notebook:run-cell");
+        await new Promise(resolve => setTimeout(resolve, 10));
+    }
+    await jupyterapp.commands.execute("notebook:run-cell");
+}"""
 
 
 @pytest.fixture(params=[False, True], ids=["main shell", "subshells"])
@@ -82,9 +89,8 @@ def rapid_changes_beside_another_widget(tab):
     tab.page.wait_for_function(
         "() => document.querySelectorAll('.sw-header[data-state=ready]').length === 2"
     )
-    while tab.value("a.prior_weight") != 0.5:
+    for _ in range(3):  # A slider holds back its next message until the last is answered.
         tab.settle(1)
-    tab.settle(1)
     shown = tab.pixels(tab.app(1))
     assert tab.value("[a.prior_weight, is_right(a), len(b.result)]") == [0.5, True, 2000]
 
@@ -129,13 +135,13 @@ def reloading_the_page(tab):
 def running_a_cell_50_times(tab):
     def run_again(times):
         tab.page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 2")
-        for _ in range(times):
-            tab.command("notebook:run-cell")
+        tab.page.evaluate(RUN_CELL, times)
         tab.settle()
         tab.app().locator(".sw-chart canvas").first.wait_for(state="attached")
         return tab.value("census()")
 
     before, after = run_again(1), run_again(50)
+    assert tab.value("len(In)") > 50
     assert after["threads"] <= before["threads"]
     assert after["figures"] <= before["figures"] + 1
     assert after["widgets"] == before["widgets"]
