@@ -60,7 +60,6 @@ def test_the_installed_package_does_the_job_and_stays_unchanged(prefix, tmp_path
     assert set(prefix.rglob("*")) == before
 
 
-@pytest.mark.skipif(not (ROOT / "notebooks").is_dir(), reason="this copy has no notebooks")
 def test_the_tiles_and_the_command_offer_the_checkouts_tutorials(prefix, tmp_path):
     tutorials = {path.name: path.read_bytes() for path in ROOT.glob("notebooks/[0-9]-*.ipynb")}
     tiles = prefix / "share/jupyter/jupyter_app_launcher"

@@ -35,7 +35,8 @@ def corners(mask, count):
     return ((resample(outline_of(mask), count) + 0.5) / len(mask)).tolist()
 
 
-def test_from_a_folder_without_masks_to_exported_results(tab, server):
+def test_from_a_folder_without_masks_to_exported_results(new_tab, server):
+    tab = new_tab(subshells=True)
     radar, home = sw.datasets.radar(8, rng=4), server.folder / "job"
     (home / "scans").mkdir(parents=True)
     for k, image in enumerate(radar.images):
@@ -93,3 +94,10 @@ def test_the_studio_tile_opens_a_studio_that_takes_a_large_upload(tab, server, t
     tab.page.locator(".sw-strong", has_text="large.bmp").wait_for()
     uploaded = server.folder / "shapewidgets-uploads/large.bmp"
     assert uploaded.read_bytes() == (tmp_path / "large.bmp").read_bytes()
+
+
+def test_a_tutorial_tile_opens_a_copy_of_that_tutorial(tab, server):
+    tab.visit()
+    tab.page.locator(".jp-LauncherCard", has_text="1 Tour").first.click()
+    tab.page.locator(".jp-Notebook .jp-RenderedMarkdown h1").first.wait_for()
+    assert (server.folder / "1 Tour.ipynb").is_file()

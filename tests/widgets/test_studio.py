@@ -193,6 +193,19 @@ def test_the_latest_request_wins_even_while_masks_load(new_studio, folder, radar
     assert sw.load(folder / project.WORKSPACE / "model.shapes").prior is None
 
 
+def test_an_unusual_example_is_reviewed_first(studio, radar):
+    comb = np.zeros((128, 128), bool)
+    comb[20:30, 20:110] = comb[20:100, 20:110][:, np.arange(90) % 20 < 8] = True
+    for k, mask in enumerate([*radar.masks[:4], comb]):
+        studio.image = f"{k}.png"
+        studio.outline(mask)
+    studio.image = "0.png"
+    studio.segment()
+    studio.wait()
+    first = studio._review.gallery.panels[0]
+    assert studio.image == first.key == "4.png" and "unusual" in first.caption
+
+
 def test_mistakes_are_explained(studio, folder):
     with pytest.raises(ValueError, match="Outline the object"):
         studio.segment()
