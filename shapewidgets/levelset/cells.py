@@ -15,7 +15,7 @@ from .alignment import Frame
 
 CELL_LENGTH = 2.5  # In frame pixels.
 MAX_CELLS = 255
-_CORE, _CORE_SPAN = 0.99, 5
+_CORE = 3.0
 # Distances are bytes: so many to a frame pixel, with the outline halfway up their range.
 TICKS, OUTLINE = 8, 127.5
 
@@ -72,7 +72,7 @@ def cut_into_cells(frame: Frame, weights: np.ndarray) -> Cells:
         2 * frame.origin + 1,
     )
     for k, distance in enumerate(frame.distances):
-        fine = _doubled(_doubled(_with_core(distance)).T).T
+        fine = _doubled(_doubled(distance * _stiffness(distance)).T).T
         cells.distance[k] = np.rint(fine * TICKS + OUTLINE).clip(0, 255)
         level = max(float(distance.min()) + 0.1, 0)  # A very thin example may have no inside.
         nearest, outline_of = _nearest_stretch(distance, level)
@@ -103,16 +103,13 @@ def look_up(cells: Cells, picks: np.ndarray, i: int, j: int) -> tuple[int, int, 
     return patch, np.int64(cells.cell[picks[patch], row, column]), ticks
 
 
-def _with_core(distance: np.ndarray) -> np.ndarray:
-    """Distances that plunge towards the medial axis, so that no offset can cut the shape.
+def _stiffness(distance: np.ndarray) -> np.ndarray:
+    """A factor on distances that rises towards the medial axis, so that offsets seldom cut a shape.
 
     A missing part is then put down to the occluder, which completes it.
     """
-    if not _CORE:
-        return distance
-    depth = -ndimage.minimum_filter(distance, _CORE_SPAN).clip(max=-1e-3)
-    share = (distance / depth).clip(-1, 0)
-    return distance / (1 - _CORE * share**4)
+    depth = -distance.clip(max=0)
+    return 1 + _CORE * (depth / (ndimage.maximum_filter(depth, 5) + 1e-6)) ** 4
 
 
 def _doubled(field: np.ndarray) -> np.ndarray:

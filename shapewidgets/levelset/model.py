@@ -25,9 +25,9 @@ if TYPE_CHECKING:
     from .prior import KernelPrior
 
 # How far each kind of departure from an example moves its outline, in kernel sizes.
-_OFFSET, _SWELL, _WARP, _BEND = 1.0, 1.0, 1.0, 1.0
+_OFFSET, _SWELL, _WARP, _BEND = 0.8, 0.4, 1.0, 1.0
 # The occluder: its chance, and how far from the object's centre and how big it is, in radii.
-_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.8, 0.7, 0.6, 0.5
+_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.9, 0.6, 0.6, 0.5
 
 
 class StatePrior(NamedTuple):

@@ -1,5 +1,6 @@
 """The posterior sampler: runs for each class, and then samples drawn across the classes."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,13 +16,13 @@ from .samples import Diagnostics, Samples
 from .search import block_size
 from .stack import MaskStack
 from .targets import build_targets
-from .tournament import Tournament
+from .tournament import BOTH, Runs, Tournament
 
 _SPARE = 24  # Every class keeps at least this many samples.
-_PREVIEW, _PREVIEW_SPARE = 120, 6
+_PREVIEW, _PREVIEW_SPARE = 100, 6
 _BATCH, _JOB = 1000, 250
 _LAST_MOVES = 3
-_FILM = 40
+_FILM, _MOVES_A_FRAME = 40, 5
 # The image must favour an object over none by this log Bayes factor.
 _FOUND = 5.0
 
@@ -33,17 +34,21 @@ def run_posterior(
     rng: np.random.Generator,
     image_weight: float = 1.0,
     prior_weight: float = 1.0,
+    tempered: bool = True,
 ) -> Iterator[Samples]:
-    """Yield previews while the classes are weighed, and then up to ``n_samples`` in batches."""
-    targets = build_targets(evidence.log_ratio, prior, image_weight, prior_weight)
-    run = _Run(evidence, prior, Tournament(targets, rng), rng)
-    steps, running = 0, True
-    while running:
-        steps += 1
-        count = max(min(n_samples // 2, _PREVIEW) * steps // (steps + 1), 1)
-        groups = run.classes_drawn(count)
-        yield run.samples([run.batch(groups, 0)], run.batch(run.lacking(groups, _PREVIEW_SPARE), 0))
-        running = run.tournament.advance(rng)
+    """Yield previews while the runs go on, and then up to ``n_samples`` in batches.
+
+    Without ``tempered`` the model is taken at its word, which is right for images made by it.
+    """
+    targets, temperature = build_targets(
+        evidence.log_ratio, prior, image_weight, prior_weight, tempered
+    )
+    tournament = Tournament(targets, rng)
+    # Previews have their own random numbers, so the runs do not depend on n_samples.
+    run = _Run(evidence, prior, tournament, np.random.default_rng(rng.integers(2**63)))
+    for step, _ in enumerate(itertools.chain([None], tournament.play(temperature, rng)), 1):
+        groups = run.classes_drawn(max(min(n_samples // 2, _PREVIEW) * step // (step + 1), 1))
+        yield run.samples([run.batch(groups)], run.batch(run.lacking(groups, _PREVIEW_SPARE)))
 
     groups = run.classes_drawn(n_samples)
     spare, batches = run.batch(run.lacking(groups, _SPARE), _LAST_MOVES), []
@@ -54,7 +59,7 @@ def run_posterior(
 
 @dataclass(frozen=True, eq=False)
 class _Batch:
-    """Some shapes, with the class and the half of the run that each came from."""
+    """Some shapes, with the class and the half of the runs that each came from."""
 
     drawn: Drawn
     groups: np.ndarray
@@ -79,49 +84,43 @@ class _Run:
         counts = np.bincount(groups, minlength=len(self.prior.classes))
         return np.repeat(np.arange(len(counts)), (least - counts).clip(0))
 
-    def batch(self, groups: np.ndarray, moves: int) -> _Batch:
+    def batch(self, groups: np.ndarray, moves: int = 0) -> _Batch:
         """A shape for each class index. A few moves part the states that were drawn twice."""
         halves, jobs = np.zeros(len(groups), int), []
-        for group in np.unique(groups):
-            places = np.flatnonzero(groups == group)
-            for half in (0, 1) if self.tournament.pairs[group] and len(places) > 1 else (0,):
-                own = places[half::2] if self.tournament.pairs[group] else places
-                halves[own] = half
-                jobs += [(group, half, own[at : at + _JOB]) for at in range(0, len(own), _JOB)]
+        for group, half in itertools.product(np.unique(groups), BOTH):
+            places = np.flatnonzero(groups == group)[half::2]
+            halves[places] = half
+            jobs += [(group, half, places[at : at + _JOB]) for at in range(0, len(places), _JOB)]
         seeds = self.rng.integers(2**63, size=len(jobs))
 
         def shapes_of(job: int) -> Drawn:
             (group, half, places), rng = jobs[job], np.random.default_rng(seeds[job])
-            states = self.tournament.draw(group, half, len(places), rng)
-            target = (
-                self.tournament.guided(group, half, rng)
-                if moves
-                else self.tournament.targets[group]
-            )
+            runs = self.tournament.shapes[group]
+            target = runs.guided(half, rng) if moves else runs.target
+            states = runs.draw(half, len(places), rng)
             logs = score(target, states)
             if moves:
                 paths, path_logs, _ = move(target, 1.0, states, logs, moves, rng)
                 states, logs = paths[:, -1], path_logs[:, -1]
-            return self._shapes(states, logs[:, PRIOR], rng)
+            drawn = self._shapes(states, rng)
+            return drawn._replace(energies=drawn.energies - logs[:, PRIOR])
 
-        if not jobs:
-            return _Batch(self._shapes(np.zeros((0, 1)), np.zeros(0), self.rng), groups, halves)
-        drawn = Drawn.join(parallel_map(shapes_of, range(len(jobs))))
-        return _Batch(
-            drawn.select(np.concatenate([job[2] for job in jobs]).argsort()), groups, halves
-        )
+        none = self._shapes(np.zeros((0, 1)), self.rng)
+        drawn = Drawn.join([none, *parallel_map(shapes_of, range(len(jobs)))])
+        order = np.concatenate([groups[:0], *(job[2] for job in jobs)]).argsort()
+        return _Batch(drawn.select(order), groups, halves)
 
     def samples(self, batches: list[_Batch], spare: _Batch, film: int = 0) -> Samples:
         """The result, from the draw across classes and the spare shapes."""
-        tournament, batches = self.tournament, [*batches, spare]
+        batches = [*batches, spare]
         drawn = Drawn.join([batch.drawn for batch in batches])
         groups = np.concatenate([batch.groups for batch in batches])
         halves = np.concatenate([batch.halves for batch in batches])
-        count, probabilities = len(groups) - len(spare.groups), tournament.probabilities()
+        count, probabilities = len(groups) - len(spare.groups), self.tournament.probabilities()
         best = int(probabilities.argmax())
-        traces = [tournament.first_run(group).energies for group in range(len(probabilities))]
+        traces = [runs.first.energies for runs in self.tournament.shapes]
         longest = max(map(len, traces))
-        both = [drawn.shapes.select((groups == best) & (halves == half)) for half in (0, 1)]
+        both = [drawn.shapes.select((groups == best) & (halves == half)) for half in BOTH]
         return Samples(
             image=self.evidence.image,
             method="posterior",
@@ -132,47 +131,47 @@ class _Run:
             shape_classes=groups,
             shape_energies=drawn.energies,
             traces=np.array([np.pad(each, (0, longest - len(each)), "edge") for each in traces]),
-            frames=self._film(best, film),
-            diagnostics=self._diagnostics(best, both, count),
-            found=self._found(best),
+            frames=self._film(self.tournament.shapes[best], film),
+            diagnostics=self._diagnostics(self.tournament.shapes[best], both, count),
+            found=_is_there(self.tournament.weighing[best]),
             occluders=drawn.occluders,
         )
 
-    def _shapes(
-        self, states: np.ndarray, log_priors: np.ndarray, rng: np.random.Generator
-    ) -> Drawn:
-        size, scene = self.evidence.hidden.shape, self.tournament.targets[0].scene
-        drawn = draw_shapes(self.prior.cells, scene, states, size, block_size(self.prior), rng)
-        return drawn._replace(energies=drawn.energies - log_priors)
+    def _shapes(self, states: np.ndarray, rng: np.random.Generator) -> Drawn:
+        size, scene = self.evidence.hidden.shape, self.tournament.shapes[0].target.scene
+        return draw_shapes(self.prior.cells, scene, states, size, block_size(self.prior), rng)
 
-    def _film(self, group: int, length: int) -> MaskStack:
+    def _film(self, runs: Runs, length: int) -> MaskStack:
         """One chain: from the coarse search through the annealing, and on for some frames."""
-        states = self.tournament.first_run(group).lineage
+        states = runs.first.lineage
         if length:
-            target, last = self.tournament.guided(group, 0, self.rng), states[-1:]
-            paths, _, _ = move(target, 1.0, last, score(target, last), 5 * length, self.rng)
-            states = np.concatenate([states, paths[0, 4::5]])
-        return self._shapes(states, np.zeros(len(states)), self.rng).shapes
+            target, last = runs.guided(0, self.rng), states[-1:]
+            paths = move(target, 1.0, last, score(target, last), _MOVES_A_FRAME * length, self.rng)
+            states = np.concatenate([states, paths[0][0, ::_MOVES_A_FRAME]])
+        return self._shapes(states, self.rng).shapes
 
-    def _found(self, group: int) -> bool:
-        """By Jensen's inequality, this understates the evidence that no tempering would give."""
-        likelihood = np.mean([run.log_likelihood for run in self.tournament.runs(group)])
-        untempered = (1 - self.tournament.targets[group].temperature) * likelihood
-        return bool(self.tournament.log_evidence()[group] + untempered > _FOUND)
-
-    def _diagnostics(self, best: int, halves: list[MaskStack], count: int) -> Diagnostics:
-        """Compare the halves, given each one's shapes of the most probable class."""
-        acceptance = float(np.mean([run.acceptance for run in self.tournament.runs(best)]))
-        if not min(map(len, halves)):
+    def _diagnostics(self, runs: Runs, halves: list[MaskStack], count: int) -> Diagnostics:
+        """Compare the halves, given the most probable class's runs and each half's shapes."""
+        acceptance = float(np.mean([run.acceptance for run in runs.counted()]))
+        if not runs.pairs:
             return Diagnostics(acceptance)
         one, other = (half.coverage() for half in halves)
-        unsure = (one + other) * (2 - one - other) / 4
-        # A half of m independent samples has a marginal with variance H(1 − H) / m.
-        effective = 4 * unsure.sum() / max(((one - other) ** 2).sum(), 1e-12)
-        first, second = (self.tournament.probabilities([half]) for half in (0, 1))
+        seen = (one > 0) | (other > 0)
+        one, other = one[seen], other[seen]
+        # The marginal of m independent samples has variance H(1 − H) / m.
+        effective = ((one + other) * (2 - one - other)).sum() / max(
+            ((one - other) ** 2).sum(), 1e-12
+        )
+        first, second = (self.tournament.probabilities([half]) for half in BOTH)
         return Diagnostics(
             acceptance,
             effective_size=float(min(max(effective, 1), count)),
             disagreement=float(np.abs(first - second).sum() / 2),
             outline_disagreement=float(np.abs(one - other).sum() / max(one.sum(), other.sum(), 1)),
         )
+
+
+def _is_there(runs: Runs) -> bool:
+    """Whether the untempered evidence passes the bar; Jensen's inequality bounds it from below."""
+    likelihood = np.mean([run.log_likelihood for run in runs.counted()])
+    return bool(runs.log_evidence() + (1 - runs.target.temperature) * likelihood > _FOUND)
