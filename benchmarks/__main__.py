@@ -4,7 +4,16 @@ import argparse
 import importlib
 from pathlib import Path
 
-TOPICS = ["contours", "contour_speed", "samples", "sampling_speed", "browser", "files", "start_up"]
+TOPICS = [
+    "contours",
+    "contour_speed",
+    "samples",
+    "sampling_speed",
+    "browser",
+    "files",
+    "start_up",
+    "notebooks",
+]
 VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 

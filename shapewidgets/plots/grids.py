@@ -33,7 +33,7 @@ def compare(
     ----------
     results : {title: item}, or a sequence of items
         An item is a `Segmentation`, `Samples`, an image, a Boolean mask or a (K, 2) outline.
-    truth : mask or outline, or a sequence with one for each item, optional
+    truth : mask or outline, or a sequence with one or None for each item, optional
         Drawn dashed. Titles then give F and d_bin; for `Samples`, those of their best answer.
     image : array, optional
         What masks and outlines are drawn over.
@@ -85,7 +85,8 @@ def shapes(
         raise ValueError(
             f"there are {len(outlines)} shapes but {len(titles)} titles; give one each."
         )
-    ax, cells = panels(ax, len(outlines), columns, width=1.05, title_lines=titles is not None)
+    width = 1.6 if len(outlines) <= 5 else 1.05
+    ax, cells = panels(ax, len(outlines), columns, width=width, title_lines=titles is not None)
     sizes = [np.ptp(np.concatenate(rings), axis=0).max() for rings in outlines if rings] or [1]
     for number, (cell, rings) in enumerate(zip(cells, outlines, strict=True)):
         draw_shape(cell, rings, palette.SHAPE)
