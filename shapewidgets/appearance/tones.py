@@ -46,7 +46,10 @@ def find_tones(pixels: np.ndarray, hidden: np.ndarray, finest_blur: float) -> To
         )
         height = _length(smooth) * ~taken
         least_noise = least_noise or 0.02 * float(height.max())
-        noise = max(_noise(smooth, taken, int(4 * blur)), least_noise * finest_blur / blur)
+        # Few smoothed values are independent, so their spread may by chance be below that of
+        # white noise; and the level of the background is itself known only from the border.
+        white = grain * np.sqrt(1 / (4 * np.pi * blur**2) + 5 / hidden.size)
+        noise = max(_noise(smooth, taken, int(4 * blur)), white, least_noise * finest_blur / blur)
         blob, clear = _clear_patches(height / max(noise, 1e-30) - len(pixels) ** 0.5 + 1, blur)
         if not blob.any():
             if blur >= 4 * finest_blur:

@@ -14,14 +14,14 @@ from .likelihood import BOX_ANGLE, BOX_PRESENT, BOX_ROW, PICKS
 from .model import StatePrior, log_normal, log_prior
 from .poses import ANGLE, POSE
 
-_TRUST = 0.9
-_BOXES = 24
-_BOX_TRUST = 0.7
-_BOX_BLUR = 0.3
-_INFLATE = 1.3
-_KEEP = 0.25
-_SHARP = 8.0
-_SLACK = 0.1
+# The shares of a guide that follow what is known of the shape, and of the occluder.
+_TRUST, _BOX_TRUST = 0.9, 0.7
+# The first guide: its spread round the search's poses, in radii, and its taste for good scores.
+_SLACK, _SHARPNESS = 0.1, 8.0
+# A population holds few distinct states, and a guide that fits them closely misses the rest of
+# the posterior. So a fitted guide keeps these shares of the first one.
+_KEPT_CHANCES, _KEPT_ANCHORS, _KEPT_VARIANCE = 0.4, 0.2, 0.25
+_BOXES, _BOX_BLUR = 48, np.array([0.3, 0.3, 0.8, 0.65, 0.65])  # The blur is in prior spreads.
 
 
 class Guide(NamedTuple):
@@ -81,16 +81,15 @@ def first_guide(prior: StatePrior, poses: np.ndarray, scores: np.ndarray, radius
     members, own = prior.members, scores[prior.members]
     anchors = np.zeros((len(poses), BOX_ROW))
     anchors[:, :POSE] = poses if prior.patches == 1 else poses[members[own.argmax()]]
-    weights = np.exp(_SHARP / prior.patches * (own - own.max()) / max(scores.max(), 0.2))
+    weights = np.exp(_SHARPNESS / prior.patches * (own - own.max()) / max(scores.max(), 0.2))
     chances = np.zeros((prior.patches, len(poses)))
     chances[:, members] = 0.8 * weights / weights.sum() + 0.2 / len(members)
     spread = prior.spread[:BOX_ROW].copy()
+    spread[:2] = np.ptp(prior.extent, axis=0) / 4
     spread[:POSE] = np.minimum(spread[:POSE], _SLACK * np.array([radius, radius, 1, 0.8, 1, 1]))
-    box_spread = (
-        _BOX_BLUR
-        * np.minimum(prior.spread[BOX_ROW:], [np.inf, np.inf, 1, 1, 1])
-        * [0.7, 0.7, 1, 1.5, 1.5]
-    )
+    inner = prior.extent + np.outer([1.5, -1.5], spread[:2])
+    anchors[:, :2] = anchors[:, :2].clip(*inner)  # The prior keeps the centre in the image.
+    box_spread = _BOX_BLUR * prior.spread[BOX_ROW:]
     trust = _TRUST if scores.any() else 0.0
     boxes = np.zeros((1, len(box_spread)))
     return Guide(
@@ -106,20 +105,20 @@ def improved_guide(
         return first
     picks = states[:, PICKS:].astype(int)
     counts = np.array([np.bincount(each, minlength=len(first.anchors)) for each in picks.T])
-    chances = (1 - _KEEP) * counts / len(states) + _KEEP * first.chances
+    chances = (1 - _KEPT_CHANCES) * counts / len(states) + _KEPT_CHANCES * first.chances
 
     gaps = states[:, :BOX_ROW] - first.anchors[picks[:, 0]]
     if np.isinf(prior.spread[ANGLE]):
         gaps[:, ANGLE] = np.angle(np.exp(1j * gaps[:, ANGLE]))
     shifts = np.zeros_like(first.anchors)
     np.add.at(shifts, picks[:, 0], gaps)
-    shifts /= counts[0][:, None] + 2
+    shifts /= counts[0][:, None] + _KEPT_ANCHORS * len(states)
     if prior.patches > 1:
         shifts[:] = gaps.mean(axis=0)
     gaps -= shifts[picks[:, 0]]
     covariance = gaps.T @ gaps / len(gaps)
-    covariance = 0.8 * covariance + 0.2 * np.diag(covariance.diagonal()) + 0.03 * first.root**2
-    root = np.linalg.cholesky(_INFLATE * covariance)
+    covariance = (covariance + np.diag(covariance.diagonal())) / 2 + _KEPT_VARIANCE * first.root**2
+    root = np.linalg.cholesky(covariance)
 
     boxes = rng.permutation(states[states[:, BOX_PRESENT] > 0, BOX_ROW:BOX_PRESENT])[:_BOXES]
     return first._replace(

@@ -71,7 +71,7 @@ def leave_one_out(frame: Frame, classes: Sequence[np.ndarray], weights: np.ndarr
 
 
 def _nearest_others(distances: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(n, patches): the example whose distances differ least from each one's, near both outlines."""
+    """(n, patches): the example that differs least from each one, along both their outlines."""
     distances = distances.reshape(len(distances), -1)
     near = np.abs(distances) <= 1
     nearest = []

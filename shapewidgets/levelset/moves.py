@@ -22,9 +22,9 @@ from .likelihood import (
 )
 from .model import StatePrior
 
+# The kinds of move, and how often each is tried. Staying put is only a way to score a state.
 _STAY, _WALK, _GLIDE, _EXAMPLE, _BOX_JUMP, _BOX_RESIZE, _BOX_TURN = range(7)
-_RATES = (0, 0.15, 0.3, 0.15, 0.2, 0.14, 0.06)
-_STEP = 0.7
+_RATES = (0, 0.06, 0.38, 0.16, 0.26, 0.1, 0.04)
 # The logarithms that are kept for each state. The posterior is prior × likelihood^temperature.
 GUIDE, PRIOR, LIKELIHOOD, POSTERIOR = range(4)
 
@@ -123,7 +123,7 @@ def _propose(target: Target, plan: Plan, n: int, m: int, state: np.ndarray) -> f
     )
     if kind == _WALK:
         for part in range(BOX_ROW):
-            state[part] += _STEP * stride * noise[part]
+            state[part] += 0.7 * stride * noise[part]
     elif kind == _GLIDE:
         # A preconditioned Crank–Nicolson step, which is reversible under the guide's Gaussian.
         before, pull = log_anchored(guide, prior, state), 1 - math.sqrt(1 - stride**2)

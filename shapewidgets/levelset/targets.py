@@ -1,6 +1,7 @@
 """From a log-ratio map and a prior to one posterior for each class."""
 
 import numpy as np
+from scipy import ndimage
 
 from .guide import first_guide
 from .model import build_scene, state_prior, warp_spread
@@ -15,6 +16,7 @@ _MOST_GAIN = 4.0
 # outline's errors are correlated over longer stretches than the chain of offsets allows for, so
 # clear pixels repeat each other; faint ones are limited by their own noise, and count in full.
 _CLASS_GAIN, _STATE_GAIN = 0.28, 1.2
+_MOST_BOOSTED_GAIN, _MOST_WEIGHT = 1.8, 1e4
 
 
 def build_targets(
@@ -29,16 +31,17 @@ def build_targets(
     Also returns the higher temperature at which the shapes within a class are drawn.
     """
     block = block_size(prior)
-    gains = block_sums(log_ratio, block).clip(-_MOST_GAIN, _MOST_GAIN)
-    scene = build_scene(prior, gains * min(image_weight, 1e6), block, prior_weight)
     matches = search_poses(log_ratio * (image_weight > 0), prior, warp_spread(prior)[:2].mean())
     poses = matches.poses.copy()
     poses[:, :2] = (poses[:, :2] - (block - 1) / 2) / block
 
-    best = matches.scores.argmax()
-    points = poses[best, :2] + prior.frame.points[best] @ pose_matrix(poses[best]).T / block
-    seen = gains[tuple(np.rint(points).astype(int).clip(0, np.array(gains.shape) - 1).T)]
-    typical = tempered * float(np.abs(seen).sum()) / max(np.count_nonzero(seen), 1)
+    gains, typical = block_sums(log_ratio, block).clip(-_MOST_GAIN, _MOST_GAIN), 0.0
+    if tempered:
+        best = matches.scores.argmax()
+        points = poses[best, :2] + prior.frame.points[best] @ pose_matrix(poses[best]).T / block
+        boost, typical = _strength(gains, points)
+        gains = (gains * boost).clip(-_MOST_GAIN, _MOST_GAIN)
+    scene = build_scene(prior, gains * min(image_weight, _MOST_WEIGHT), block, prior_weight)
     for_class, for_state = (gain / (gain + typical) for gain in (_CLASS_GAIN, _STATE_GAIN))
     temperature = for_class if len(prior.classes) > 1 else for_state
 
@@ -48,3 +51,24 @@ def build_targets(
         guide = first_guide(states, poses, matches.scores, prior.frame.radius / block)
         targets.append(Target(prior.cells, scene, states, guide, temperature))
     return targets, for_state
+
+
+def _strength(gains: np.ndarray, points: np.ndarray) -> tuple[float, float]:
+    """A factor for the gains, and their typical size after it, judged at points on the object.
+
+    An appearance learnt from occluded examples is timid, since it answers for their missing
+    parts, and here the occluder does that. The variance of a true log-ratio's sums equals the gap
+    between its two means; a map that is far steadier than that is scaled up.
+    """
+    points = np.rint(points).astype(int).clip(0, np.array(gains.shape) - 1)
+    low, high = (points.min(axis=0) - 12).clip(0), points.max(axis=0) + 13
+    near, at = gains[low[0] : high[0], low[1] : high[1]], tuple((points - low).T)
+    typical = float(np.abs(near[at]).sum()) / max(np.count_nonzero(near[at]), 1)
+    means = ndimage.uniform_filter(near, 5)
+    inside, outside = near[at][means[at] > 0], means[(means < 0) & (near != 0)]
+    if not typical or min(len(inside), len(outside)) < 10:
+        return 1.0, typical
+    spread = np.median(np.abs(outside - np.median(outside))) / 0.674
+    timidity = (inside.mean() - np.median(outside)) / (25 * spread**2 + 1e-12)
+    boost = max(min(float(timidity) / 2, _MOST_BOOSTED_GAIN / typical), 1)
+    return boost, boost * typical

@@ -51,19 +51,22 @@ class Runs:
         return [*self.earlier, *self.pairs, [self.scout]][0][0]
 
     def counted(self, halves: Sequence[int] = BOTH) -> list[Population]:
-        """The later two thirds of the runs, whose guides were the best."""
-        kept = self.pairs[min((len(self.pairs) + 2) // 3, len(self.pairs) - 1) :]
+        """The runs but for the first pair, which is small and has the crudest guide."""
+        kept = self.pairs[1:] or self.pairs
         return [pair[half] for pair in kept for half in halves] or [self.scout]
 
     def log_evidence(self, halves: Sequence[int] = BOTH) -> float:
-        """The log of the runs' mean evidence."""
-        logs = [run.log_evidence for run in self.counted(halves)]
-        return float(np.logaddexp.reduce(logs)) - math.log(len(logs))
+        """The log of the runs' evidence.
+
+        Their roots are averaged: a plain mean would be unbiased, but one lucky run often rules it.
+        """
+        roots = [run.log_evidence / 2 for run in self.counted(halves)]
+        return 2 * (float(np.logaddexp.reduce(roots)) - math.log(len(roots)))
 
     def draw(self, half: int, count: int, rng: np.random.Generator) -> np.ndarray:
-        """States from one half's runs, each run weighted by its evidence."""
+        """States from one half's runs, weighted as in ``log_evidence``."""
         runs = self.counted([half])
-        logs = np.concatenate([np.full(len(run.states), run.log_evidence) for run in runs])
+        logs = np.concatenate([np.full(len(run.states), run.log_evidence / 2) for run in runs])
         picks = rng.permutation(resample(np.exp(logs - logs.max()), count, rng))
         return np.concatenate([run.states for run in runs])[picks]
 
