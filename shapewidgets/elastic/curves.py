@@ -15,7 +15,7 @@ from ..geometry.outlines import curve_length, norm, resample_curve, to_curve
 
 POINTS = 100
 INVARIANCES = ("affine", "similarity")
-_OVERSAMPLING = 8
+OVERSAMPLING = 8
 
 
 def is_affine(invariance: str) -> bool:
@@ -39,14 +39,27 @@ def blur(curve: np.ndarray, width: float) -> np.ndarray:
     return ndimage.gaussian_filter1d(curve, width, mode="wrap")
 
 
-def standard_form(curve: np.ndarray, affine: bool) -> np.ndarray:
-    """A curve's standard form: ``POINTS`` even points, unchanged by its pose and its start.
+def standard_form(curve: np.ndarray, affine: bool, count: int = POINTS) -> np.ndarray:
+    """A curve's standard form: even points, unchanged by its pose and its start.
 
     Only rotation is left, for registration to remove.
     """
+    return thinned(dense_form(curve, affine, count), affine)
+
+
+def dense_form(curve: np.ndarray, affine: bool, count: int = POINTS) -> np.ndarray:
+    """The standard form at ``OVERSAMPLING`` times as many points, smoothed against aliasing."""
     curve = standardise(curve, affine)[0]
-    dense = resample_curve(np.roll(curve, -np.abs(curve).argmax()), POINTS * _OVERSAMPLING)
-    return standardise(blur(dense, 0.4 * _OVERSAMPLING)[::_OVERSAMPLING].copy(), affine)[0]
+    # It starts at its farthest corner. Looking ahead breaks the tie between mirror images.
+    radii, lengths = np.abs(curve), np.abs(edges_of(curve))
+    along = lengths.cumsum() - lengths
+    start = (radii + 0.01 * np.interp(along + 0.07, along, radii, period=1)).argmax()
+    return blur(resample_curve(np.roll(curve, -start), count * OVERSAMPLING), 0.4 * OVERSAMPLING)
+
+
+def thinned(dense: np.ndarray, affine: bool, phase: int = 0) -> np.ndarray:
+    """The standard form that takes every ``OVERSAMPLING``-th point of a dense one."""
+    return standardise(dense[phase::OVERSAMPLING].copy(), affine)[0]
 
 
 @kernel

@@ -78,10 +78,7 @@ class Pull:
             matches.append(register(q, self._fields[0]))
         match = max(matches, key=lambda match: match.cosine)
         self._warp = match.warp
-        warp = np.interp(
-            np.arange(len(standard) + 1) / stride, np.arange(POINTS + 1), soften(match.warp)
-        )
-        fields = warp_fields(self._fields, warp)
+        fields = warp_fields(self._fields, soften(match.warp, len(standard)))
         return fields * (match.rotation / np.linalg.norm(fields[0]))
 
 

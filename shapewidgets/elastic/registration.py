@@ -85,11 +85,12 @@ def follow(fixed: np.ndarray, moving: np.ndarray, warp: np.ndarray) -> Match:
     return Match(*_refine(fixed, moving, warp, 2, *_QUICK))
 
 
-def soften(warp: np.ndarray) -> np.ndarray:
-    """A warp without the corners that the dynamic program's few slopes leave in it."""
+def soften(warp: np.ndarray, count: int) -> np.ndarray:
+    """A warp at ``count`` points, without the corners that the dynamic program leaves in it."""
     identity = np.arange(len(warp))
     shift = blur((warp - identity)[:-1], 1.0)
-    return identity + np.append(shift, shift[0])
+    smooth = identity + np.append(shift, shift[0])
+    return np.interp(np.arange(count + 1) * len(shift) / count, identity, smooth)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from ..appearance.evidence import Evidence
 from ..geometry.outlines import to_curve
 from ..geometry.starts import Start
-from .curves import POINTS
+from .curves import POINTS, blur
 from .placement import Placement, place_examples
 from .prior import ElasticPrior
 from .terrain import Terrain, survey
@@ -52,4 +52,5 @@ def _first_curve(
     if start is not None:
         radius = max(terrain.thickness / 3, 2)
         return to_curve(start.points) + radius * np.exp(2j * np.pi * np.arange(POINTS) / POINTS)
-    return terrain.blobs[0] if terrain.blobs else None
+    # Rounded off, so that the weights decide which of the blob's details to keep.
+    return blur(terrain.blobs[0], terrain.thickness / 2) if terrain.blobs else None

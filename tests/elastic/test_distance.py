@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shapewidgets import elastic_distance, elastic_geodesic
-from shapewidgets.geometry.masks import rasterize
+from shapewidgets import datasets, elastic_distance, elastic_geodesic
+from shapewidgets.geometry.masks import outline_of, rasterize
 from shapewidgets.geometry.outlines import perimeter
 
 ANGLES = np.linspace(0, 2 * np.pi, 400, endpoint=False)
@@ -48,6 +48,12 @@ def test_masks_and_repeated_points_are_accepted(blob):
     outline = blob(0) * 30 + 50
     assert elastic_distance(rasterize([outline], (100, 110)), outline) < 0.06
     assert elastic_distance(np.repeat(np.vstack([outline, outline[:1]]), 3, axis=0), outline) < 1e-3
+
+
+def test_a_jagged_shape_with_mirror_symmetry_has_one_standard_form():
+    jagged = outline_of(datasets.aircraft(1).masks[0])
+    for start in range(0, len(jagged), 40):
+        assert elastic_distance(jagged, 0.7 * np.roll(jagged, start, axis=0) @ turn(start)) < 1e-3
 
 
 def test_a_geodesic_joins_its_ends_by_closed_curves_at_even_speed(blob):

@@ -52,7 +52,7 @@ def test_energy_ranks_the_mean_a_new_example_and_a_stranger(prior, blob):
 
 def test_moving_against_the_gradient_lowers_the_energy(prior):
     outline, field = prior.gradient(SQUARE)
-    step = 0.005 * field / np.abs(field).max()
+    step = 0.015 * field / np.abs(field).max()
     assert prior.energy(outline - step) < prior.energy(outline) < prior.energy(outline + step)
 
 

@@ -149,6 +149,8 @@ def test_contours_stay_simple_and_inside_at_every_weight(place, prior, a, b, c, 
     image = picture(place(seed, (8 * seed, 100)), noise=10 * seed, seed=seed)
     result = sw.segment(image, prior, None, init, None, a, b, c, max_steps=40)
     assert np.isfinite(result.energies).all()
+    totals = result.energies[: None if result.found else -1].sum(axis=1)
+    assert (np.diff(totals) <= 1e-12 * np.abs(totals[1:])).all()
     for contour in (contour for step in result.history for contour in step.contours):
         assert is_simple(contour)
         assert ((contour >= 0) & (contour <= np.subtract(SIZE, 1))).all()
