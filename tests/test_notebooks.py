@@ -15,7 +15,7 @@ import shapewidgets as sw
 ROOT = Path(__file__).parent.parent
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 EXERCISE = re.compile(
-    r"\*\*\d\. .+\n\n<details>\n<summary>Solution</summary>\n\n```python\n(.+)```.+</details>",
+    r"\*\*\d\. .+<details>\n<summary>Solution</summary>.+\n```python\n(.+)```\s+</details>",
     re.DOTALL,
 )
 
