@@ -6,3 +6,4 @@ dependencies:
   - pip
   - pip:
       - jupyterlab>=4.7
+      - notebook>=7.7 # The base image's older one holds JupyterLab back.
