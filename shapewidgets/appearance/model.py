@@ -1,6 +1,6 @@
 """The appearance model: what the object and its background look like."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,6 +86,8 @@ class Appearance(Displayable):
 
 
 def _checked_examples(images: Sequence[ArrayLike], masks: Sequence[ArrayLike]) -> list[Example]:
+    if not isinstance(images, Sized) or not isinstance(masks, Sized):
+        raise ValueError("images and masks are not both lists; give a list of each.")
     if len(images) != len(masks) or len(images) == 0:
         raise ValueError(
             f"there are {len(images)} images and {len(masks)} masks; give a list of images, "

@@ -15,6 +15,9 @@ _PIXELS = 60_000
 _ROUND = 12_000
 _CHUNK = 4096
 _SUREST = 6.0
+# The coarsest features hardly vary across small examples. Scaled up to match the others, they
+# would overrule them in any larger image.
+_LEAST_SPREAD = 0.15
 # The limit on BLAS threads is global, so two fits must not set and restore it at once.
 _TRAINING = threading.Lock()
 
@@ -38,7 +41,7 @@ class Texture:
         rng = np.random.default_rng(0)
         drawn = [_draw_pixels(*example, _PIXELS // len(examples), rng) for example in examples]
         features, labels = (np.concatenate(part) for part in zip(*drawn, strict=True))
-        centre, spread = features.mean(axis=0), features.std(axis=0) + np.float32(1e-3)
+        centre, spread = features.mean(axis=0), features.std(axis=0).clip(_LEAST_SPREAD)
         features = (features - centre) / spread
         features += 0.15 * rng.standard_normal(features.shape, np.float32)
         network = MLPClassifier(

@@ -96,3 +96,12 @@ def test_one_example_is_enough():
 def test_bad_examples_are_named(images, masks, message):
     with pytest.raises(ValueError, match=message):
         sw.Appearance.fit(images, masks)
+
+
+def test_small_examples_serve_a_larger_image_and_object():
+    def round_object(side, radius):
+        return np.hypot(*(np.indices((side, side)) - side / 2)) < radius
+
+    masks, large = [round_object(40, radius) for radius in (9, 10, 11)], round_object(160, 28)
+    appearance = sw.Appearance.fit([LOOKS["clean"](mask, 0) for mask in masks], masks)
+    assert error(appearance, LOOKS["clean"](large, 0), large) < 0.1
