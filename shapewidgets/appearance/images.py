@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from ..core.checks import check_pixels
 from ..geometry.masks import as_region
 
+_PROBED = 20_000
+
 
 def as_image(image: ArrayLike, name: str = "the image") -> np.ndarray:
     """A checked float32 copy of an image: (H, W) for grey, or (H, W, 3) for colour.
@@ -30,7 +32,22 @@ def as_image(image: ArrayLike, name: str = "the image") -> np.ndarray:
         array = array[..., :3]
         if all(np.array_equal(array[..., 0], c, equal_nan=True) for c in array.transpose(2, 0, 1)):
             array = array[..., 0]
-    return np.array(array, dtype=np.float32, order="C")
+    with np.errstate(over="ignore"):
+        return np.array(_within_float32(array), dtype=np.float32, order="C")
+
+
+def _within_float32(array: np.ndarray) -> np.ndarray:
+    """The same image with another offset and gain, if float32 would lose its contrast."""
+    if array.dtype.itemsize < 4 or array.dtype == np.float32:
+        return array
+    values = array.ravel()[:: 1 + array.size // _PROBED].astype(float)
+    values = values[np.isfinite(values)]
+    level = np.median(values) if len(values) else 0.0
+    gaps = np.abs(values[values != level] - level)
+    contrast = np.quantile(gaps, 0.9) if len(gaps) else 1.0
+    if 1e-30 < contrast < 1e30 and abs(level) < 1e5 * contrast:
+        return array
+    return (array - level) / contrast
 
 
 def hidden_pixels(image: np.ndarray, hidden: ArrayLike | None = None) -> np.ndarray:

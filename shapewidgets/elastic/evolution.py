@@ -62,7 +62,9 @@ def evolve(
             best, shown = state, shown + 1
         totals.append(best.terms.sum())
 
-    if curve is None or curve_area(best.curve) < _LEAST_SHARE * terrain.area:
+    # The prior alone can hold a start open, on an image that shows nothing.
+    empty = image_weight > 0 and not terrain.blobs and best.terms[0] >= 0
+    if curve is None or empty or curve_area(best.curve) < _LEAST_SHARE * terrain.area:
         yield from (step(), _NOTHING)
     else:
         yield step(CONVERGED)

@@ -1,6 +1,6 @@
 """The elastic shape prior: a truncated wrapped normal on a shape space."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -70,7 +70,7 @@ class ElasticPrior(Displayable):
             raise ValueError("the parts of this prior do not fit together; use ElasticPrior.fit.")
 
     @classmethod
-    def fit(cls, shapes: Sequence[ArrayLike], invariance: str = "affine") -> "ElasticPrior":
+    def fit(cls, shapes: Iterable[ArrayLike], invariance: str = "affine") -> "ElasticPrior":
         """Learn a prior from example shapes.
 
         Parameters
@@ -83,8 +83,9 @@ class ElasticPrior(Displayable):
             which suits shadows and anything else that is seen at a slant.
         """
         affine = is_affine(invariance)
-        if isinstance(shapes, np.ndarray) and shapes.ndim == 2:
-            raise ValueError("shapes is a single mask or outline; give a list, such as [shape].")
+        if not isinstance(shapes, Iterable) or getattr(shapes, "ndim", None) == 2:
+            raise ValueError("shapes is not a list of masks or outlines; for one, give [shape].")
+        shapes = list(shapes)
         as_count(len(shapes), "the number of shapes", MAX_EXAMPLES)
         examples = [curve_of(shape, f"shape {index}") for index, shape in enumerate(shapes)]
         curves = [standard_form(curve, affine) for curve in examples]
@@ -126,8 +127,9 @@ class ElasticPrior(Displayable):
 
     @cached_property
     def templates(self) -> list[np.ndarray]:
-        """The typical examples as cropped masks, at their own size."""
-        return [as_region(points, allow_blank=True) for points in self.typical_examples]
+        """The typical examples as cropped masks, at their own size, if that is in pixels."""
+        masks = [as_region(points, allow_blank=True) for points in self.typical_examples]
+        return [mask for mask in masks if mask.sum() > 1]
 
     def shape_at(self, coefficients: ArrayLike) -> np.ndarray:
         """The outline that lies so many standard deviations along each of the leading modes."""

@@ -90,7 +90,7 @@ def test_bad_examples_are_named(shapes, prior):
         ElasticPrior.fit([shapes[0], np.ones((5, 5))])
     with pytest.raises(ValueError, match="number of shapes is 0"):
         ElasticPrior.fit([])
-    with pytest.raises(ValueError, match="single mask"):
+    with pytest.raises(ValueError, match="not a list"):
         ElasticPrior.fit(np.eye(9))
     with pytest.raises(ValueError, match="do not fit together"):
         dataclasses.replace(prior, mean_srvf=prior.mean_srvf[:50])

@@ -219,3 +219,18 @@ def test_real_radar_shadows(real_data):
     appearance, prior = sw.Appearance.fit(images[:10], masks[:10]), sw.ElasticPrior.fit(masks[:10])
     found = [sw.segment(image, prior, appearance).mask for image in images[10:]]
     assert np.mean(list(map(sw.region_distance, found, masks[10:]))) < 0.24
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 2**40), (1e-60, 0), (1e60, 0)])
+def test_contrast_that_float32_cannot_hold_is_kept(truth, gain, offset):
+    image = picture(truth).round().astype(int) * gain + offset
+    assert sw.region_distance(sw.segment(image).mask, truth) < 0.1
+
+
+def test_examples_need_not_be_in_pixels(blob, truth):
+    prior = sw.ElasticPrior.fit(blob(seed) / 5 + 0.5 for seed in range(5))
+    assert sw.region_distance(sw.segment(picture(truth), prior).mask, truth) < 0.1
+
+
+def test_a_start_and_a_prior_find_nothing_in_a_blank_image(any_prior, truth):
+    assert not sw.segment(np.zeros(SIZE), any_prior, init=truth).found
