@@ -162,11 +162,6 @@ def iter_segment(
         as_weight(prior_weight, "prior_weight"),
         as_count(max_steps, "max_steps", MAX_STEPS, least=0),
     )
-    if prior is not None and not hasattr(prior, "templates"):
-        raise ValueError(
-            f"prior is a {type(prior).__name__}; give the result of ElasticPrior.fit or "
-            "KernelPrior.fit, or None."
-        )
     evidence = gather_evidence(image, appearance, hidden, prior)
     start = None if init is None else as_start(init, evidence.log_ratio.shape)
     if start is not None:

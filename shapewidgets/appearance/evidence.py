@@ -45,6 +45,11 @@ def gather_evidence(
     Without an appearance the map is estimated from the image, and the prior's ``templates``
     help to tell the object from its background.
     """
+    if prior is not None and not hasattr(prior, "templates"):
+        raise ValueError(
+            f"prior is a {type(prior).__name__}; give the result of ElasticPrior.fit or "
+            "KernelPrior.fit, or None."
+        )
     if isinstance(image, Evidence):
         return image
     if appearance is not None and not isinstance(appearance, Appearance):

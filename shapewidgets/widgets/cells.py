@@ -4,6 +4,7 @@ ipywidgets keeps every widget alive until it is closed. So when a cell is run ag
 of its earlier run are closed, unless a variable still holds them.
 """
 
+import sys
 import weakref
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +26,7 @@ def close_on_rerun(widget: ipywidgets.Widget) -> None:
 
 
 def name_of(value: object) -> str | None:
-    """The name of a notebook variable that holds this very object, if there is one."""
+    """The name of a notebook's or script's variable that holds this very object, if any."""
     return next((name for name, held in _variables().items() if held is value), None)
 
 
@@ -46,7 +47,7 @@ def close_family(widget: ipywidgets.Widget) -> None:
 
 def _variables() -> dict[str, Any]:
     shell = get_ipython()
-    names = {} if shell is None else dict(shell.user_ns)
+    names = dict(vars(sys.modules["__main__"]) if shell is None else shell.user_ns)
     return {
         name: value
         for name, value in names.items()

@@ -133,6 +133,12 @@ class Explorer(Live):
             if self.truth is self._chosen_truth and self._original() is not self._chosen:
                 self.truth = None  # It came with another image.
 
+    @traitlets.validate("image")
+    def _check_image(self, proposal: Any) -> Any:
+        if _is_collection(proposal.value):
+            raise ValueError("image is several images; set one, or open a new explorer on them.")
+        return proposal.value
+
     def _original(self) -> Any:
         """The image before any drawing on it."""
         return self.image

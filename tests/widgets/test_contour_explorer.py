@@ -168,3 +168,17 @@ def test_bad_settings_are_refused_at_once(explorer, image):
     with pytest.raises(TypeError, match="lambda3"):
         sw.ContourExplorer(image, lambda3=1)
     assert all(widget.comm is not None for widget in family(explorer))
+
+
+def test_code_uses_the_variables_of_a_plain_script(explorer, image, elastic, monkeypatch):
+    for name, value in {"chip": image, "shadow": elastic}.items():
+        monkeypatch.setattr(f"__main__.{name}", value, raising=False)
+    assert_same(run(explorer.code, chip=image, shadow=elastic), explorer.result)
+
+
+def test_the_wrong_kind_of_image_or_prior_is_named(explorer, shadows):
+    with pytest.raises(ValueError, match="several images"):
+        explorer.image = shadows
+    explorer.prior = shadows
+    with pytest.raises(ValueError, match="prior is a Dataset"):
+        explorer.wait()
