@@ -12,6 +12,7 @@ from .images import as_image, hidden_pixels
 from .model import Appearance
 
 _MOST_GUESSES = 3
+_SMALL_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,15 @@ def refocus(evidence: Evidence, start: np.ndarray, prior: Any) -> Evidence:
         taken |= ndimage.binary_dilation(guess)
         log_ratio = _log_ratio(evidence.image, evidence.hidden | taken, None, prior)
     return evidence
+
+
+def beyond_chance(nats: float, share: float, pixels: int) -> bool:
+    """Whether the best patch of an image is more than its noise would offer somewhere.
+
+    The more pixels there are, the more chances noise has. A patch that is only a small ``share``
+    of the area that the examples lead one to expect has more to prove.
+    """
+    return bool(nats > np.log(pixels) * (0.5 if share > _SMALL_SHARE else 1.5))
 
 
 def _log_ratio(

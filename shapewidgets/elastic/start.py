@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..appearance.evidence import Evidence
-from ..geometry.outlines import to_curve
+from ..geometry.outlines import signed_area, to_curve
 from ..geometry.starts import Start
 from .curves import POINTS, blur
 from .placement import Placement, place_examples
@@ -34,7 +34,8 @@ def set_up(evidence: Evidence, prior: ElasticPrior | None, start: Start | None) 
     known_key, known = _recent.get(evidence, (None, None))
     if known is not None and known_key == key:
         return known
-    terrain = survey(evidence.log_ratio, None if start is None else start.mask)
+    expected = min(map(signed_area, prior.typical_examples)) if prior else 1
+    terrain = survey(evidence.log_ratio, None if start is None else start.mask, expected)
     placement = place_examples(terrain, prior) if prior and terrain.blobs else None
     vote = placement.vote if placement else None
     setting = Setting(terrain, prior, vote, _first_curve(terrain, placement, start))

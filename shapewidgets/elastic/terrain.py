@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from ..appearance.evidence import beyond_chance
 from ..core.jit import inline, kernel
 from ..geometry.masks import TOUCHING, outline_of
 from ..geometry.outlines import curve_area, curve_length, to_curve
@@ -51,8 +52,11 @@ class Terrain:
     doubt: float
 
 
-def survey(log_ratio: np.ndarray, focus: np.ndarray | None = None) -> Terrain:
-    """The terrain of a log-ratio map. With a ``focus`` mask, only blobs that meet it count."""
+def survey(log_ratio: np.ndarray, focus: np.ndarray | None = None, expected: float = 1) -> Terrain:
+    """The terrain of a log-ratio map, for an object of about the ``expected`` area or more.
+
+    With a ``focus`` mask, only blobs that meet it count.
+    """
     smooth = ndimage.gaussian_filter(log_ratio, _blur_width(log_ratio), truncate=3)
     positive = smooth > 0
     labels, count = ndimage.label(positive, TOUCHING)
@@ -61,6 +65,9 @@ def survey(log_ratio: np.ndarray, focus: np.ndarray | None = None) -> Terrain:
         evidence *= np.bincount(labels[focus], minlength=count + 1) > 0
     ranked = np.argsort(-evidence)[:_MOST_BLOBS]
     ranked = ranked[evidence[ranked] > max(_LEAST_EVIDENCE, evidence.max() / 20)]
+    if focus is None and len(ranked):
+        share = np.count_nonzero(labels == ranked[0]) / expected
+        ranked = ranked if beyond_chance(evidence.max(), share, labels.size) else ranked[:0]
     boxes = ndimage.find_objects(labels, ranked.max(initial=0))
     blobs = tuple(_boundary(labels[boxes[k - 1]] == k, boxes[k - 1]) for k in ranked)
     if blobs:

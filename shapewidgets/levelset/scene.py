@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from ..appearance.evidence import beyond_chance
 from ..geometry.masks import TOUCHING, bounding_box, signed_distance
 from .curvature import flatten
 from .poses import SCALE, pose_matrix
@@ -98,14 +99,15 @@ def set_scene(
     force = np.clip(flatten(data, length_weight), -1, 1)
     pieces, _ = ndimage.label(force > 0.05, TOUCHING)
     start = np.isin(pieces, pieces[examples[best] < 2]) & (pieces > 0)
-    enough = start.sum() >= _LEAST_SEEN * likely.sum()
+    share, nats = start.sum() / max(likely.sum(), 1), evidence[start].sum() * window.block**2
+    enough = share >= _LEAST_SEEN and nats > _LEAST_EVIDENCE
     return Scene(
         window=window,
         data=data,
         length_weight=length_weight,
         force=force,
         start=start,
-        found=bool(enough and evidence[start].sum() * window.block**2 > _LEAST_EVIDENCE),
+        found=bool(enough and (near is not None or beyond_chance(nats, share, log_ratio.size))),
         examples=examples,
         firsts=np.cumsum([0, *map(len, chosen)]),
         class_sizes=np.array([len(members) for members in prior.members]),

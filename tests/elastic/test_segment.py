@@ -234,3 +234,10 @@ def test_examples_need_not_be_in_pixels(blob, truth):
 
 def test_a_start_and_a_prior_find_nothing_in_a_blank_image(any_prior, truth):
     assert not sw.segment(np.zeros(SIZE), any_prior, init=truth).found
+
+
+def test_the_best_speck_of_a_large_empty_image_is_no_object(any_prior, place):
+    masks = [place(seed) for seed in range(6)]
+    images = [picture(mask, 40, seed=k) for k, mask in enumerate(masks)]
+    appearance = sw.Appearance.fit(images, masks, "intensity")
+    assert not sw.segment(picture(np.zeros((700, 700))), any_prior, appearance).found
