@@ -81,7 +81,8 @@ def sample(
     samples = next(stages)  # This may compile, which is not the run's own time.
     with tqdm(total=n_samples, unit=" samples", delay=_QUIET_SECONDS, leave=False) as bar:
         for samples in stages:
-            bar.update(len(samples) - bar.n)
+            if len(samples) < n_samples:  # The last step would only flash a full bar.
+                bar.update(len(samples) - bar.n)
     return samples
 
 

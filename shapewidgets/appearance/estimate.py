@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
+from ..geometry.masks import bounding_box
 from .tones import Tones, choose_object, find_tones, limb_width
 
 # No pixel is trusted further than this, however clean the image.
@@ -24,6 +25,13 @@ def estimate_log_ratio(
     ``templates`` are masks of what the object may look like. If nothing stands out from the
     noise, the map is 0 everywhere.
     """
+    picture = _inside_padding(image, hidden)
+    if picture is not None:
+        inner = estimate_log_ratio(image[picture], hidden[picture], templates)
+        if inner.any():
+            log_ratio = np.full(hidden.shape, min(np.median(inner), 0), np.float32)
+            log_ratio[picture] = inner
+            return log_ratio
     pixels = _without_background(image, hidden)
     blur = _finest_blur(hidden.shape, templates)
     tones = find_tones(pixels, hidden, blur)
@@ -32,9 +40,34 @@ def estimate_log_ratio(
     return _log_ratio(pixels, hidden, tones, *choose_object(tones, templates), 2 * blur)
 
 
+def _inside_padding(image: np.ndarray, hidden: np.ndarray) -> tuple[slice, slice] | None:
+    """The box of a grainy picture that has been padded with one flat value, if there is one."""
+    colours = np.atleast_3d(image)
+    for corner in (colours[0, 0], colours[-1, -1]):
+        differs = (colours != corner).any(axis=2) & ~hidden
+        if not differs.any() or not np.isfinite(corner).all():
+            continue
+        box = bounding_box(differs)
+        picture, seen = colours[box], ~hidden[box]
+        if min(seen.shape) < 16 or seen.sum() == (~hidden).sum():
+            continue
+        if differs[box][seen].mean() > 0.95 and (picture[1:] != picture[:-1]).mean() > 0.5:
+            return box
+    return None
+
+
+def _without_hot_pixels(channel: np.ndarray) -> np.ndarray:
+    """A channel held near the range of values that some two neighbouring pixels both reach."""
+    pairs = (channel[1:], channel[:-1]), (channel[:, 1:], channel[:, :-1])
+    low = min(np.maximum(*pair).min() for pair in pairs)
+    high = max(np.minimum(*pair).max() for pair in pairs)
+    return channel.clip(low - (high - low) / 4, high + (high - low) / 4) if low < high else channel
+
+
 def _without_background(image: np.ndarray, hidden: np.ndarray) -> np.ndarray:
     """A (channels, H, W) copy, less the level of its border and any clear slope of lighting."""
     pixels = np.where(hidden, 0, np.moveaxis(np.atleast_3d(image), 2, 0)).astype(np.float32)
+    pixels = np.array([_without_hot_pixels(channel) for channel in pixels])
     pixels /= np.abs(pixels).max()
     side = max(min(hidden.shape) // 12, 1)
     height, width = (size // side for size in hidden.shape)
@@ -164,11 +197,11 @@ def _recalibrated(score: np.ndarray, inside: np.ndarray, outside: np.ndarray) ->
     edges = np.concatenate([np.quantile(inside, shares), np.quantile(outside, shares)])
     edges = np.unique(edges)
     bins = [np.searchsorted(edges, part, side="right") for part in (inside, outside)]
-    f, g = (np.bincount(each, minlength=len(edges) + 1) for each in bins)
-    used = f + g > 0
+    f, g = (np.bincount(each, minlength=len(edges) + 1) + 0.5 for each in bins)
+    used = f + g > 1
     totals = np.bincount(np.concatenate(bins), np.concatenate([inside, outside]), len(used))
-    centres = totals[used] / (f + g)[used]
-    f, g = f[used] + 0.5, g[used] + 0.5
+    centres = totals[used] / (f + g - 1)[used]
+    f, g = f[used], g[used]
     errors = np.log(f / f.sum() * g.sum() / g) - centres
     worth = 1 / (1 / f + 1 / g)
     return score + np.interp(score, centres, errors * worth / (worth + _GAUSSIAN_WORTH))

@@ -45,7 +45,7 @@ def find_tones(pixels: np.ndarray, hidden: np.ndarray, finest_blur: float) -> To
             pixels * ~taken, (0, blur, blur), mode="constant", truncate=3
         )
         height = _length(smooth) * ~taken
-        least_noise = least_noise or 0.02 * float(height.max())
+        least_noise = least_noise or min(0.02 * float(height.max()), 0.2 * grain or np.inf)
         # Few smoothed values are independent, so their spread may by chance be below that of
         # white noise; and the level of the background is itself known only from the border.
         white = grain * np.sqrt(1 / (4 * np.pi * blur**2) + 5 / hidden.size)

@@ -77,7 +77,7 @@ def align(masks: Sequence[np.ndarray], groups: np.ndarray, free_rotation: bool) 
     poses = np.zeros((len(masks), POSE))
     for group in np.unique(groups):
         members = np.flatnonzero(groups == group)
-        poses[members] = _align_group([masks[i] for i in members], free_rotation)
+        poses[members] = _align_group([masks[i] for i in members.tolist()], free_rotation)
     return poses
 
 

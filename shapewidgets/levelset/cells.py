@@ -10,12 +10,12 @@ import numpy as np
 from scipy import ndimage
 
 from ..core.jit import inline
-from ..geometry.masks import outlines_of
+from ..geometry.masks import bounding_box, outlines_of
 from .alignment import Frame
 
 CELL_LENGTH = 2.5  # In frame pixels.
 MAX_CELLS = 255
-_CORE = 3.0
+_CORE = 3.0  # How much steeper distances are on the medial axis than at the outline, less 1.
 # Distances are bytes: so many to a frame pixel, with the outline halfway up their range.
 TICKS, OUTLINE = 8, 127.5
 
@@ -81,18 +81,15 @@ def cut_into_cells(frame: Frame, weights: np.ndarray) -> Cells:
             cells.cell[k][patch == p] = (present.cumsum() - 1)[nearest[patch == p]]
             kept = np.flatnonzero(present)
             cells.counts[k, p] = len(kept)
-            cells.linked[k, p, 1 : len(kept)] = (np.diff(kept) <= 2) & ~np.diff(
-                outline_of[kept]
-            ).astype(bool)
-        rows, columns = np.nonzero(distance < level)
-        cells.boxes[k] = 2 * np.array(
-            [rows.min(), rows.max() + 1, columns.min(), columns.max() + 1]
-        )
+            touching = (np.diff(kept) <= 2) & (np.diff(outline_of[kept]) == 0)
+            cells.linked[k, p, 1 : len(kept)] = touching
+        rows, columns = bounding_box(distance < level)
+        cells.boxes[k] = 2 * rows.start, 2 * rows.stop, 2 * columns.start, 2 * columns.stop
     return cells
 
 
 @inline
-def look_up(cells: Cells, picks: np.ndarray, i: int, j: int) -> tuple[int, int, int]:
+def look_up(cells: Cells, picks: np.ndarray, i: int, j: int) -> tuple:
     """A fine pixel's patch, cell and distance, when each patch follows its example in ``picks``."""
     row, column = np.uint32(i >> 1), np.uint32(j >> 1)
     patch, blend = cells.patch[row, column], np.int64(cells.blend[row, column])

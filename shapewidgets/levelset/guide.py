@@ -76,8 +76,14 @@ def resample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
     return np.searchsorted(edges, marks, side="right").clip(max=np.flatnonzero(weights)[-1])
 
 
-def first_guide(prior: StatePrior, poses: np.ndarray, scores: np.ndarray, radius: float) -> Guide:
-    """A guide round the poses of the coarse search; the prior itself if that found nothing."""
+def first_guide(
+    prior: StatePrior, poses: np.ndarray, scores: np.ndarray, radius: float, gain: float
+) -> Guide:
+    """A guide round the poses of the coarse search.
+
+    ``gain`` is roughly the tempered log-likelihood of the best of them. The less it is, the
+    more the posterior is like the prior, and the guide too.
+    """
     members, own = prior.members, scores[prior.members]
     anchors = np.zeros((len(poses), BOX_ROW))
     anchors[:, :POSE] = poses if prior.patches == 1 else poses[members[own.argmax()]]
@@ -85,12 +91,13 @@ def first_guide(prior: StatePrior, poses: np.ndarray, scores: np.ndarray, radius
     chances = np.zeros((prior.patches, len(poses)))
     chances[:, members] = 0.8 * weights / weights.sum() + 0.2 / len(members)
     spread = prior.spread[:BOX_ROW].copy()
+    slack = max(_SLACK, 0.7 / radius)
     spread[:2] = np.ptp(prior.extent, axis=0) / 4
-    spread[:POSE] = np.minimum(spread[:POSE], _SLACK * np.array([radius, radius, 1, 0.8, 1, 1]))
+    spread[:POSE] = np.minimum(spread[:POSE], slack * np.array([radius, radius, 1, 0.8, 1, 1]))
     inner = prior.extent + np.outer([1.5, -1.5], spread[:2])
     anchors[:, :2] = anchors[:, :2].clip(*inner)  # The prior keeps the centre in the image.
     box_spread = _BOX_BLUR * prior.spread[BOX_ROW:]
-    trust = _TRUST if scores.any() else 0.0
+    trust = _TRUST * gain / (gain + 3)
     boxes = np.zeros((1, len(box_spread)))
     return Guide(
         chances, anchors, np.diag(spread), np.diag(1 / spread), trust, boxes, box_spread, 0.0

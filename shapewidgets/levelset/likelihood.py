@@ -1,7 +1,7 @@
 """The likelihood of a state, with the outline's offsets summed out.
 
-A state is a row of numbers: a pose; a swelling that moves the whole outline outward; an
-occluding rectangle; and then, for each patch, the index of the example that it follows.
+A state is a row of numbers: a pose; a swelling that moves the whole outline outward; six
+quadratic bends; an occluding rectangle; and for each patch, the index of the example it follows.
 """
 
 import math
@@ -54,6 +54,7 @@ class Scratch(NamedTuple):
 
     @classmethod
     def for_cells(cls, cells: Cells) -> "Scratch":
+        """Enough for any state."""
         patches, most = cells.counts.shape[1], cells.counts.max(axis=0).sum()
         return cls(
             np.zeros(patches, np.uint32),
@@ -176,8 +177,8 @@ def log_likelihood(cells: Cells, scene: Scene, state: np.ndarray, scratch: Scrat
     count = 0
     for patch in range(len(picks)):
         picks[patch], first_cell[patch] = int(state[PICKS + patch]), count
-        for cell in range(cells.counts[picks[patch], patch]):
-            scratch.linked[count] = cells.linked[picks[patch], patch, cell]
+        for own in range(cells.counts[picks[patch], patch]):
+            scratch.linked[count] = cells.linked[picks[patch], patch, own]
             count += 1
     first_cell[len(picks)] = count
     for at in range(count * LEVELS):
@@ -192,6 +193,7 @@ def log_likelihood(cells: Cells, scene: Scene, state: np.ndarray, scratch: Scrat
     for row in range(top, bottom):
         left, right = columns_reached(mapping, box, row, evidence.shape[1])
         gap_left, gap_right = columns_reached(cover_mapping, cover, row, evidence.shape[1])
+        values = evidence[row]
         if gap_left == gap_right:
             gap_left = gap_right = right
         for start, stop in ((left, min(right, gap_left)), (max(left, gap_right), right)):
@@ -200,14 +202,12 @@ def log_likelihood(cells: Cells, scene: Scene, state: np.ndarray, scratch: Scrat
                 i, j, path = advance(path)
                 if i >= height or j >= width:
                     continue
-                if len(picks) == 1:
+                if len(picks) == 1:  # A global prior needs no blending, and is much faster.
                     cell, ticks = np.int64(cell_of[i >> 1, j >> 1]), np.int64(distance[i, j])
                 else:
                     patch, cell, ticks = look_up(cells, picks, i, j)
                     cell += np.int64(first_cell[patch])
                 level = level_of[np.uint32(ticks)]
                 if level < LEVELS:
-                    gains[np.uint32(cell * LEVELS + level)] += evidence[
-                        np.uint32(row), np.uint32(column)
-                    ]
+                    gains[np.uint32(cell * LEVELS + level)] += values[np.uint32(column)]
     return sum_over_offsets(gains, scratch.linked, count, scene.moves, scratch.beliefs)

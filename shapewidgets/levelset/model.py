@@ -24,8 +24,9 @@ from .render import draw_shapes
 if TYPE_CHECKING:
     from .prior import KernelPrior
 
-# How far each kind of departure from an example moves its outline, in kernel sizes.
-_OFFSET, _SWELL, _WARP, _BEND = 0.8, 0.4, 1.0, 1.0
+# Offsets and swelling get less than their leave-one-out spread. Given all of it they would wear
+# away a missing part, which the occluder should explain.
+_OFFSET, _SWELL = 0.8, 0.4
 # The occluder: its chance, and how far from the object's centre and how big it is, in radii.
 _OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.9, 0.6, 0.6, 0.5
 
@@ -65,7 +66,7 @@ class StatePrior(NamedTuple):
             rng.uniform(-np.pi, np.pi, size),
             self.mean + self.spread * rng.standard_normal(size),
         )
-        states[:, :2] = rng.uniform(*self.extent, (count, 2))
+        states[:, :2] = rng.uniform(self.extent[0], self.extent[1], (count, 2))
         states[:, BOX_ROW:BOX_ANGLE] += states[:, :2]
         states[:, BOX_PRESENT] = rng.random(count) < self.occluded
         states[:, PICKS:] = rng.choice(self.members, (count, self.patches))
@@ -99,8 +100,8 @@ def log_prior(prior: StatePrior, state: np.ndarray) -> tuple[float, float]:
 def warp_spread(prior: "KernelPrior") -> np.ndarray:
     """The standard deviations of the stretches, the swelling and the bends, as states hold them."""
     pixel, radius = prior.frame.pixel, prior.frame.radius
-    reach = np.minimum(_WARP * prior.kernel.warp * prior.kernel_size, 0.3 * radius)
-    return reach * [1 / radius, 1 / radius, _SWELL / pixel, *[_BEND * pixel / radius**2 / 2] * 6]
+    reach = np.minimum(prior.kernel.warp * prior.kernel_size, 0.3 * radius)
+    return reach * [1 / radius, 1 / radius, _SWELL / pixel, *[pixel / radius**2 / 2] * 6]
 
 
 def state_prior(prior: "KernelPrior", group: int, size: tuple[int, ...], block: int) -> StatePrior:
@@ -138,7 +139,7 @@ def aligned_shapes(
     frame = prior.frame
     states = np.empty((len(groups), PICKS + len(prior.patch_weights)))
     for group in np.unique(groups):
-        count = np.count_nonzero(groups == group)
+        count = int(np.sum(groups == group))
         states[groups == group] = state_prior(prior, group, frame.shape, 1).draw(count, rng)
     states[:, :STRETCH] = (*frame.origin, 0, 0)
     scene = build_scene(prior, np.zeros(frame.shape), frame.pixel)

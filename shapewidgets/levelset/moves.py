@@ -23,8 +23,8 @@ from .likelihood import (
 from .model import StatePrior
 
 # The kinds of move, and how often each is tried. Staying put is only a way to score a state.
-_STAY, _WALK, _GLIDE, _EXAMPLE, _BOX_JUMP, _BOX_RESIZE, _BOX_TURN = range(7)
-_RATES = (0, 0.06, 0.38, 0.16, 0.26, 0.1, 0.04)
+_STAY, _RESTART, _WALK, _GLIDE, _EXAMPLE, _BOX_JUMP, _BOX_RESIZE, _BOX_TURN = range(8)
+_RATES = (0, 0.3, 0.06, 0.38, 0.16, 0.26, 0.1, 0.04)
 # The logarithms that are kept for each state. The posterior is prior × likelihood^temperature.
 GUIDE, PRIOR, LIKELIHOOD, POSTERIOR = range(4)
 
@@ -101,6 +101,7 @@ def _follow(
 def _plan(target: Target, size: tuple[int, int], rng: np.random.Generator) -> Plan:
     """Random moves for ``size`` = (states, moves)."""
     rates = np.array(_RATES)
+    rates[_RESTART] *= (1 - target.guide.trust) ** 2  # It is taken only where evidence is weak.
     rates[_EXAMPLE] *= target.prior.patches**0.8 * (len(target.prior.members) > 1)
     kinds = rng.permutation(resample(rates, math.prod(size), rng)).reshape(size)
     noise = rng.standard_normal((*size, BOX_ROW + 3))
@@ -121,7 +122,11 @@ def _propose(target: Target, plan: Plan, n: int, m: int, state: np.ndarray) -> f
         plan.noise[n, m],
         plan.fresh[n, m],
     )
-    if kind == _WALK:
+    if kind == _RESTART:
+        before = log_guide(guide, prior, state)[0]
+        _copy(fresh, state)
+        return before - log_guide(guide, prior, state)[0]
+    elif kind == _WALK:
         for part in range(BOX_ROW):
             state[part] += 0.7 * stride * noise[part]
     elif kind == _GLIDE:

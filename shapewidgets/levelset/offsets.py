@@ -5,18 +5,18 @@ algorithm sums over every ε exactly, and a backward pass draws one from its pos
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.jit import inline, kernel
 from .cells import CELL_LENGTH
 
-LEVELS = 16
+LEVELS = 16  # A multiple of 8.
 _CORRELATION_LENGTH = 10.0  # In frame pixels.
 _TAIL = 5.0  # The degrees of freedom of a step, which is Student's t.
-_KNEE = 1.5
-_RANGE, _MOST_RANGE = (-4.0, 9.0), 9.0  # In standard deviations, and in frame pixels.
+_REACH = (4.0, 9.0)  # Inward and outward, in standard deviations.
+_MOST_REACH = 9.0  # In frame pixels.
 
 
 class Chain(NamedTuple):
@@ -38,13 +38,13 @@ class Chain(NamedTuple):
 def offset_chain(spread: float, weight: float = 1.0) -> Chain:
     """A chain whose offsets have about this spread, its transitions raised to a weight."""
     # Levels crowd near 0, and the sparse outer ones let an outline follow clear evidence far.
-    ends = np.clip(np.multiply(_RANGE, spread), -_MOST_RANGE, _MOST_RANGE)
-    knee = min(spread, 3) * _KNEE
-    offsets = knee * np.sinh(np.linspace(*np.arcsinh(ends / knee), LEVELS))
+    knee = 1.5 * min(spread, 3)
+    inner, outer = (math.asinh(min(reach * spread, _MOST_REACH) / knee) for reach in _REACH)
+    offsets = knee * np.sinh(np.linspace(-inner, outer, LEVELS))
     memory = math.exp(-CELL_LENGTH / _CORRELATION_LENGTH)
     steps = (offsets - memory * offsets[:, None]) / spread
-    density = (1 + steps**2 / (1 - memory**2) / (_TAIL - 2)) ** (-weight * (_TAIL + 1) / 2)
-    moves = np.gradient(offsets) * (density / density.max(axis=1, keepdims=True) + 1e-8)
+    surprise = weight * (_TAIL + 1) / 2 * np.log1p(steps**2 / (1 - memory**2) / (_TAIL - 2))
+    moves = np.gradient(offsets) * (np.exp(surprise.min(axis=1, keepdims=True) - surprise) + 1e-8)
     moves /= moves.sum(axis=1, keepdims=True)
     settled = np.linalg.matrix_power(moves, 1024).mean(axis=0)
     both = np.array([np.tile(settled, LEVELS), moves.ravel()], np.float32)
@@ -52,7 +52,7 @@ def offset_chain(spread: float, weight: float = 1.0) -> Chain:
 
 
 @inline
-def _exp(x: float) -> float:
+def _exp(x: Any) -> Any:
     """exp(x) for x ≤ 0, to four digits and at least exp(−30), in a form that vectorises."""
     x = max(x, np.float32(-30)) * np.float32(1 / 64)
     y = np.float32(1 / 24) + x * np.float32(1 / 120)
@@ -101,7 +101,7 @@ def sum_over_offsets(
             peak = max(peak, running)
         for level in range(LEVELS):
             gains[cell * LEVELS + level] -= peak
-        total += peak
+        total += float(peak)
     for at in range(count * LEVELS):
         gains[at] = _exp(gains[at])
 
@@ -115,7 +115,7 @@ def sum_over_offsets(
         for level in range(len(belief)):
             belief[level] *= gains[cell * LEVELS + level] * rescale
             mass += belief[level]
-        product *= mass
+        product *= float(mass)
         if product < 1e-200:
             total, product = total + math.log(product), 1.0
     return total + math.log(product)

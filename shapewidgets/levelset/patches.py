@@ -1,6 +1,5 @@
 """The parts of the aligned frame in which a local prior may follow different examples."""
 
-import numbers
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,7 +21,7 @@ def as_patches(patches: ArrayLike | None) -> Patches:
     if patches is None:
         return None
     array = np.asarray(patches)
-    if array.shape == (2,) and all(isinstance(n, numbers.Integral) and n > 0 for n in array):
+    if array.shape == (2,) and array.dtype.kind in "iu" and (array > 0).all():
         checked: Patches = (int(array[0]), int(array[1]))
         count = int(array[0]) * int(array[1])
     elif array.ndim in (2, 3) and array.size and array.dtype.kind in "biuf":

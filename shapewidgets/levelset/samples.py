@@ -150,13 +150,9 @@ class Samples(Displayable):
 
     @cached_property
     def mask(self) -> np.ndarray:
-        """The single best answer: the level set of the top class's H with the best expected F."""
+        """The single best answer: the pixels that most samples of the top class hold."""
         marginal = self.marginal(self.label)
-        heights = np.sort(marginal[marginal > 0])[::-1]
-        if not self.found or not len(heights):
-            return np.zeros(marginal.shape, bool)
-        expected = heights.cumsum() / (np.arange(1, len(heights) + 1) + heights.sum())
-        return marginal >= heights[expected.argmax()]
+        return (marginal > marginal.max() / 2) & self.found
 
     @cached_property
     def confidence(self) -> float:

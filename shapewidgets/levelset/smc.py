@@ -46,7 +46,9 @@ def anneal(target: Target, size: int, moves: int, rng: np.random.Generator) -> P
     """Carry a population from guide to posterior, each state making some moves at each stage."""
     states = target.guide.draw(target.prior, size, rng)
     logs = score(target, states)
-    lineages, energies, rates = states[:, None], [], []
+    lineages = states[:, None]
+    energies: list[float] = []
+    rates: list[float] = []
     progress = log_evidence = 0.0
     while progress < 1:
         rises, left = logs[:, POSTERIOR] - logs[:, GUIDE], 1 - progress

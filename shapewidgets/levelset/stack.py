@@ -117,6 +117,12 @@ class MaskStack(NDArrayOperatorsMixin):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self[:], dtype)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(each, MaskStack) for each in options.get("out", ())):
+            return NotImplemented
+        unpacked = (np.asarray(each) if isinstance(each, MaskStack) else each for each in inputs)
+        return getattr(ufunc, method)(*unpacked, **options)
+
     def __getattr__(self, name: str) -> Any:
         """Array methods, such as ``mean`` and ``astype``, act on the unpacked masks."""
         if name.startswith("_") or not hasattr(np.ndarray, name):

@@ -35,20 +35,22 @@ def build_targets(
     poses = matches.poses.copy()
     poses[:, :2] = (poses[:, :2] - (block - 1) / 2) / block
 
-    gains, typical = block_sums(log_ratio, block).clip(-_MOST_GAIN, _MOST_GAIN), 0.0
-    if tempered:
-        best = matches.scores.argmax()
-        points = poses[best, :2] + prior.frame.points[best] @ pose_matrix(poses[best]).T / block
-        boost, typical = _strength(gains, points)
-        gains = (gains * boost).clip(-_MOST_GAIN, _MOST_GAIN)
-    scene = build_scene(prior, gains * min(image_weight, _MOST_WEIGHT), block, prior_weight)
+    best = matches.scores.argmax()
+    points = poses[best, :2] + prior.frame.points[best] @ pose_matrix(poses[best]).T / block
+    gains = block_sums(log_ratio, block).clip(-_MOST_GAIN, _MOST_GAIN)
+    points = np.rint(points).astype(int).clip(0, np.array(gains.shape) - 1)
+    boost, typical = _strength(gains, points) if tempered else (1.0, 0.0)
+    gains = (gains * boost).clip(-_MOST_GAIN, _MOST_GAIN) * min(image_weight, _MOST_WEIGHT)
+    scene = build_scene(prior, gains, block, min(prior_weight, _MOST_WEIGHT))
     for_class, for_state = (gain / (gain + typical) for gain in (_CLASS_GAIN, _STATE_GAIN))
     temperature = for_class if len(prior.classes) > 1 else for_state
 
+    mean_gain = float(gains[tuple(points.T)].clip(0).mean())
+    gain = temperature * mean_gain * prior.frame.areas[best] / block**2
     targets = []
     for group in range(len(prior.classes)):
         states = state_prior(prior, group, log_ratio.shape, block)
-        guide = first_guide(states, poses, matches.scores, prior.frame.radius / block)
+        guide = first_guide(states, poses, matches.scores, prior.frame.radius / block, gain)
         targets.append(Target(prior.cells, scene, states, guide, temperature))
     return targets, for_state
 
@@ -60,10 +62,9 @@ def _strength(gains: np.ndarray, points: np.ndarray) -> tuple[float, float]:
     parts, and here the occluder does that. The variance of a true log-ratio's sums equals the gap
     between its two means; a map that is far steadier than that is scaled up.
     """
-    points = np.rint(points).astype(int).clip(0, np.array(gains.shape) - 1)
     low, high = (points.min(axis=0) - 12).clip(0), points.max(axis=0) + 13
     near, at = gains[low[0] : high[0], low[1] : high[1]], tuple((points - low).T)
-    typical = float(np.abs(near[at]).sum()) / max(np.count_nonzero(near[at]), 1)
+    typical = float(np.abs(near[at]).sum()) / max(int(np.count_nonzero(near[at])), 1)
     means = ndimage.uniform_filter(near, 5)
     inside, outside = near[at][means[at] > 0], means[(means < 0) & (near != 0)]
     if not typical or min(len(inside), len(outside)) < 10:

@@ -1,0 +1,154 @@
+"""The posterior sampler draws from its model: three proofs, and the exact sums beneath them."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+import shapewidgets as sw
+from shapewidgets.appearance.evidence import Evidence
+from shapewidgets.levelset import likelihood as part
+from shapewidgets.levelset import tournament
+from shapewidgets.levelset.guide import first_guide, improved_guide
+from shapewidgets.levelset.model import build_scene, state_prior
+from shapewidgets.levelset.moves import LIKELIHOOD, Target, move, score
+from shapewidgets.levelset.offsets import LEVELS, draw_offsets, offset_chain, sum_over_offsets
+from shapewidgets.levelset.posterior import run_posterior
+from shapewidgets.levelset.render import draw_shapes
+from shapewidgets.levelset.smc import anneal
+from shapewidgets.levelset.targets import build_targets
+
+SIZE = (16, 16)
+
+
+@pytest.fixture(scope="module")
+def prior():
+    """Tiny shapes in two classes of unequal size: bars, and a corner."""
+    masks = np.zeros((3, 12, 12), bool)
+    masks[0, 2:10, 4:7] = masks[1, 3:9, 4:8] = masks[2, 2:9, 3:6] = masks[2, 6:9, 3:10] = True
+    return sw.KernelPrior.fit(masks, ["bar", "bar", "corner"])
+
+
+def simulate(prior, count, rng):
+    """Classes, shapes and occluders from the model, with no help from the sampler."""
+    groups = rng.integers(len(prior.classes), size=count)
+    draws = [state_prior(prior, g, SIZE, 1).draw(count, rng) for g in range(len(prior.classes))]
+    states = np.array(draws)[groups, np.arange(count)]
+    scene = build_scene(prior, np.zeros(SIZE), 1)
+    return groups, draw_shapes(prior.cells, scene, states, SIZE, 1, rng).shapes, states
+
+
+def covered(states):
+    """(n, H, W): the pixels under each state's occluder."""
+    box = states[:, part.BOX_ROW : part.PICKS].T[..., None, None]
+    row, column, angle, length, width, present = box
+    rows, columns = np.indices(SIZE)
+    turned = (rows - row + 1j * (columns - column)) * np.exp(-1j * angle)
+    return (abs(turned.real) < np.exp(length)) & (abs(turned.imag) < np.exp(width)) & (present > 0)
+
+
+def posterior(log_ratio, prior, count, rng):
+    log_ratio = np.asarray(log_ratio, np.float32)
+    evidence = Evidence(log_ratio, log_ratio, np.zeros(SIZE, bool))
+    *_, samples = run_posterior(evidence, prior, count, rng, tempered=False)
+    return samples
+
+
+@pytest.mark.parametrize("linked", [(False, True, True), (False, True, False)])
+def test_offsets_match_enumeration(linked):
+    rng = np.random.default_rng(0)
+    moves, linked = offset_chain(1.0).moves, np.array(linked)
+    gains = rng.normal(0, 1, (3, LEVELS)).astype(np.float32)
+    tables = moves.reshape(2, LEVELS, LEVELS)[linked.astype(int)]
+    a, b, c = np.array(list(itertools.product(range(LEVELS), repeat=3))).T
+    sums = gains.cumsum(axis=1)
+    logs = np.log(tables[0, 0, a] * tables[1, a, b] * tables[2, b, c])
+    logs += sums[0, a] + sums[1, b] + sums[2, c]
+
+    beliefs = np.zeros((4, LEVELS), np.float32)
+    total = sum_over_offsets(gains.ravel().copy(), linked, 3, moves, beliefs)
+    assert total == pytest.approx(logsumexp(logs), abs=1e-3)
+
+    exact, draws = np.exp(logs - total).reshape(3 * [LEVELS]), np.zeros((4000, 3), np.int64)
+    for levels in draws:
+        log_chance = draw_offsets(beliefs, linked, moves, rng.random(3), levels)
+        assert abs(log_chance - np.log(exact[tuple(levels)])) < 1e-2
+    for cell, others in enumerate([(1, 2), (0, 2), (0, 1)]):
+        shares = np.bincount(draws[:, cell], minlength=LEVELS) / len(draws)
+        assert shares == pytest.approx(exact.sum(axis=others), abs=0.03)
+
+
+@pytest.mark.parametrize("patches", [None, (2, 1)])
+def test_the_likelihood_is_that_of_the_masks_that_are_drawn(prior, patches):
+    rng, prior = np.random.default_rng(1), prior.with_patches(patches)
+    log_ratio = rng.normal(0.05, 0.25, SIZE)
+    target = build_targets(log_ratio.astype(np.float32), prior, tempered=False)[0][0]
+    states, blank = target.prior.draw(5, rng), build_scene(prior, np.zeros(SIZE), 1)
+    for state, logs in zip(states, score(target, states), strict=True):
+        shapes = draw_shapes(prior.cells, blank, np.tile(state, (3000, 1)), SIZE, 1, rng).shapes
+        sums = shapes.sums(log_ratio * ~covered(state[None])[0])
+        assert logs[LIKELIHOOD] == pytest.approx(logsumexp(sums) - np.log(3000), abs=0.15)
+
+
+def test_a_flat_likelihood_returns_the_prior(prior):
+    samples = sw.sample(np.ones(SIZE), prior, 3000, hidden=np.ones(SIZE, bool))
+    _, shapes, _ = simulate(prior, 20_000, np.random.default_rng(2))
+    assert samples.class_probabilities == pytest.approx({"bar": 0.5, "corner": 0.5})
+    assert not samples.found
+    assert np.abs(samples.marginal() - shapes.coverage()).max() < 0.05
+    assert stats.ks_2samp(samples.areas(), shapes.sums()).statistic < 0.06
+
+
+@pytest.mark.parametrize("patches", [None, (2, 1)])
+def test_a_misleading_guide_is_divided_out(prior, patches):
+    rng, prior = np.random.default_rng(3), prior.with_patches(patches)
+    states = state_prior(prior, 0, SIZE, 1)
+    poses = np.array([[5, 6, 0.2, 0.1, 0, 0], [9, 9, 0, -0.1, 0, 0], [8, 8, 0, 0, 0, 0]])
+    guide = first_guide(states, poses, np.array([1, 0.5, 0.5]), 20, 4.0)
+    guide = improved_guide(guide, states, guide.draw(states, 100, rng), rng)
+    target = Target(prior.cells, build_scene(prior, np.zeros(SIZE), 1), states, guide, 1.0)
+
+    run, exact = anneal(target, 3000, 4, rng), states.draw(3000, rng)
+    moved = move(target, 1.0, exact, score(target, exact), 20, rng)[0][:, -1]
+    assert run.log_evidence == pytest.approx(0, abs=0.15)
+    for found in (run.states, moved):
+        assert (np.abs(found.mean(axis=0) - exact.mean(axis=0)) < 0.15 * exact.std(axis=0)).all()
+        assert found.std(axis=0) == pytest.approx(exact.std(axis=0), rel=0.12)
+
+
+def test_a_tiny_case_matches_a_brute_force_sum(prior):
+    """Poses are continuous, so the sum runs over a great many draws from the prior."""
+    rng = np.random.default_rng(4)
+    log_ratio = np.full(SIZE, -0.15)
+    log_ratio[4:11, 5:8] = log_ratio[8:11, 8:10] = 0.3
+    groups, shapes, states = simulate(prior, 60_000, rng)
+    masks = np.asarray(shapes)
+    weights = np.exp(np.einsum("nij,ij->n", masks & ~covered(states), log_ratio))
+    weights /= weights.sum()
+
+    runs = [posterior(log_ratio, prior, 1000, rng) for _ in range(3)]
+    probabilities = np.mean([run.probabilities for run in runs], axis=0)
+    assert probabilities == pytest.approx(np.bincount(groups, weights), abs=0.05)
+    marginal = np.mean([run.marginal() for run in runs], axis=0)
+    assert np.abs(marginal - np.einsum("n,nij->ij", weights, masks)).max() < 0.08
+
+
+def test_ranks_are_uniform_on_images_from_the_model(prior, monkeypatch):
+    """Simulation-based calibration, on the shape's area, its place and its fit to the image."""
+    monkeypatch.setattr(tournament, "_BUDGET", 2)
+    rng = np.random.default_rng(5)
+    groups, shapes, states = simulate(prior, 60, rng)
+    ranks, claimed, right = [], [], []
+    for group, truth, cover in zip(groups, shapes, covered(states), strict=True):
+        log_ratio = 1.2 * (rng.normal(1.2 * (truth & ~cover)) - 0.6)
+        samples = posterior(log_ratio, prior, 100, rng)
+        fields = np.ones(SIZE), np.indices(SIZE)[0], log_ratio
+        gaps = np.array([samples.masks.sums(field) - field[truth].sum() for field in fields])
+        ranks.append((gaps + rng.normal(0, 1e-3, gaps.shape) < rng.normal(0, 1e-3)).mean(axis=1))
+        claimed.append(samples.probabilities.max())
+        right.append(samples.probabilities.argmax() == group)
+    for each in np.transpose(ranks):
+        assert stats.kstest(each, "uniform").pvalue > 0.01
+    assert np.mean(claimed) == pytest.approx(np.mean(right), abs=0.15)
