@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.outlines import curve_area, resample_curve, to_curve
+from ..geometry.outlines import curve_area, curve_length, resample_curve, to_curve
 from .curves import moments, standardise
 from .prior import ElasticPrior
 from .terrain import Terrain, enclosed
 from .voting import vote
 
-_POINTS = 36
+_POINTS, _COMPACT = 36, 15  # So many points for each so many thicknesses of outline.
 _ANGLES = 12
 _WINDOW = 1.6  # An example must explain the evidence in a hull this much larger than it.
 _LEAST_SCALE_SD, _ANGLE_SD, _SHEAR_SD = 0.12, np.radians(12), 0.1
@@ -59,7 +59,8 @@ class _Search:
         curves = [to_curve(points) for points in prior.typical_examples]
         self.homes = np.array([moments(curve)[0] for curve in curves])
         self.examples = [curve - home for curve, home in zip(curves, self.homes, strict=True)]
-        self.shapes = np.array([resample_curve(curve, _POINTS) for curve in self.examples])
+        count = _point_count(curves)
+        self.shapes = np.array([resample_curve(curve, count) for curve in self.examples])
         self.areas = np.array([curve_area(shape) for shape in self.shapes]).clip(1e-9)
         directions = np.exp(-2j * np.pi * np.arange(16) / 16)[:, None]
         corners = [shape[(shape * directions).real.argmax(axis=1)] for shape in self.shapes]
@@ -130,6 +131,12 @@ class _Search:
             poses = trials[np.arange(len(poses)), best]
             steps[best == 0] /= 2
         return poses, scores.max(axis=1)
+
+
+def _point_count(curves: list[np.ndarray]) -> int:
+    """Enough points to keep the limbs, from the outlines' length over their thickness."""
+    slenderness = np.median([curve_length(c) ** 2 / (2 * curve_area(c)) for c in curves])
+    return _POINTS * int(np.clip(round(slenderness / _COMPACT), 1, 5))
 
 
 def _best_in_groups(scores: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from skimage.data import horse
 
 import shapewidgets as sw
 from shapewidgets.appearance.evidence import gather_evidence
-from shapewidgets.geometry.masks import rasterize
+from shapewidgets.geometry.masks import largest_component, rasterize
 from shapewidgets.geometry.outlines import is_simple, signed_area
 
 SIZE = (80, 110)
@@ -241,3 +242,11 @@ def test_the_best_speck_of_a_large_empty_image_is_no_object(any_prior, place):
     images = [picture(mask, 40, seed=k) for k, mask in enumerate(masks)]
     appearance = sw.Appearance.fit(images, masks, "intensity")
     assert not sw.segment(picture(np.zeros((700, 700))), any_prior, appearance).found
+
+
+def test_a_shape_with_thin_limbs_is_completed_across_an_occluder():
+    whole = largest_component(np.pad(~horse()[::5, ::5], 20))
+    seen = whole.copy()
+    seen[47:60] = False
+    result = sw.segment(picture(seen), sw.ElasticPrior.fit([whole]))
+    assert sw.region_distance(result.mask, whole) < 0.15
