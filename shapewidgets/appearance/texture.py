@@ -1,12 +1,11 @@
 """The learned appearance: a small neural network on each pixel's surroundings."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.threads import parallel_map
+from ..core.threads import parallel_map, serial_blas
 from ..geometry.masks import signed_distance
 from .features import smooth_tile, tile_boxes
 
@@ -18,8 +17,6 @@ _SUREST = 6.0
 # The coarsest features hardly vary across small examples. Scaled up to match the others, they
 # would overrule them in any larger image.
 _LEAST_SPREAD = 0.15
-# The limit on BLAS threads is global, so two fits must not set and restore it at once.
-_TRAINING = threading.Lock()
 
 Example = tuple[np.ndarray, np.ndarray, np.ndarray]
 Pixels = tuple[np.ndarray, np.ndarray]
@@ -36,7 +33,6 @@ class Texture:
     def fit(cls, examples: Sequence[Example], held_out: int) -> tuple["Texture", "Texture"]:
         """Networks trained without the first ``held_out`` examples, and then with them too."""
         from sklearn.neural_network import MLPClassifier
-        from threadpoolctl import threadpool_limits
 
         rng = np.random.default_rng(0)
         drawn = [_draw_pixels(*example, _PIXELS // len(examples), rng) for example in examples]
@@ -66,7 +62,7 @@ class Texture:
             biases[0] = biases[0] - centre @ weights[0]
             return cls(tuple(weights), tuple(biases))
 
-        with _TRAINING, threadpool_limits(1, "blas"):
+        with serial_blas:
             return train(sum(len(part) for _, part in drawn[:held_out]), 4), train(0, 14)
 
     def score(self, image: np.ndarray) -> np.ndarray:
@@ -80,7 +76,8 @@ class Texture:
             odds = [self._forward(tile.features(rows[chunk], columns[chunk])) for chunk in chunks]
             scores[box] = np.concatenate(odds).reshape(scores[box].shape)
 
-        parallel_map(fill, tile_boxes(scores.shape))
+        with serial_blas:
+            parallel_map(fill, tile_boxes(scores.shape))
         # Far from the training pixels a network's certainty grows without bound or reason.
         return _SUREST * np.tanh(scores / _SUREST)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import shapewidgets as sw
 from shapewidgets.appearance import features
@@ -105,3 +106,13 @@ def test_small_examples_serve_a_larger_image_and_object():
     masks, large = [round_object(40, radius) for radius in (9, 10, 11)], round_object(160, 28)
     appearance = sw.Appearance.fit([LOOKS["clean"](mask, 0) for mask in masks], masks)
     assert error(appearance, LOOKS["clean"](large, 0), large) < 0.1
+
+
+def test_the_map_does_not_depend_on_the_number_of_threads(bright):
+    maps = []
+    for count in (1, 2):
+        with threadpool_limits(count, "blas"):
+            before = threadpool_info()
+            maps.append(bright.log_ratio(LOOKS["bright"](disc(99), 99)))
+            assert threadpool_info() == before
+    assert np.array_equal(*maps)
