@@ -40,7 +40,7 @@ def read_gauges(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     thinned = planes[:, :: -(-height // _GAUGE_PIXELS), :: -(-width // _GAUGE_PIXELS)]
     # The object may fill most of a tight crop, but seldom most of the frame round it.
     frame = np.ones(thinned.shape[1:], bool)
-    rows, columns = (max(extent // 5, 1) for extent in frame.shape)
+    rows, columns = np.maximum(np.array(frame.shape) // 5, 1)
     frame[rows:-rows, columns:-columns] = False
     values = thinned[:, frame].astype(np.float64)
     background = np.median(values, axis=1)
