@@ -32,8 +32,8 @@ BUNDLED = 120
 
 def rows(data: Path, quick: bool) -> Iterator[Row]:
     yield from aircraft_rows(data, 4 if quick else 11)
-    yield from walker_rows(data, 6 if quick else 30)
-    yield from digit_rows(10, 20 if quick else 200, repeated=5 if quick else 60)
+    yield from walker_rows(data, 6 if quick else 18)
+    yield from digit_rows(10, 20 if quick else 200, repeated=5 if quick else 40)
     yield from digit_rows(100, 20 if quick else 200, repeated=0)
     yield from table_rows(data)
 

@@ -121,11 +121,18 @@ def state_prior(prior: "KernelPrior", group: int, size: tuple[int, ...], block: 
 
 
 def build_scene(
-    prior: "KernelPrior", evidence: np.ndarray, block: float, prior_weight: float = 1.0
+    prior: "KernelPrior",
+    evidence: np.ndarray,
+    block: float,
+    prior_weight: float = 1.0,
+    slack: float = 1.0,
 ) -> Scene:
-    """The scene for a map of evidence, each pixel of which spans ``block`` of the image's."""
+    """The scene for a map of evidence, each pixel of which spans ``block`` of the image's.
+
+    ``slack`` scales the spread of the offsets.
+    """
     chain = offset_chain(
-        _OFFSET * prior.kernel.offset * prior.kernel_size / prior.frame.pixel, prior_weight
+        slack * _OFFSET * prior.kernel.offset * prior.kernel_size / prior.frame.pixel, prior_weight
     )
     level_of = np.searchsorted(chain.offsets, (np.arange(-256, 512) - OUTLINE) / TICKS)
     evidence = np.array(evidence, np.float32, order="C")

@@ -40,13 +40,13 @@ def run_posterior(
 
     Without ``tempered`` the model is taken at its word, which is right for images made by it.
     """
-    targets, temperature = build_targets(
+    weighing, drawing = build_targets(
         evidence.log_ratio, prior, image_weight, prior_weight, tempered
     )
-    tournament = Tournament(targets, rng)
+    tournament = Tournament(weighing, rng)
     # Previews have their own random numbers, so the runs do not depend on n_samples.
     run = _Run(evidence, prior, tournament, np.random.default_rng(rng.integers(2**63)))
-    for step, _ in enumerate(itertools.chain([None], tournament.play(temperature, rng)), 1):
+    for step, _ in enumerate(itertools.chain([None], tournament.play(drawing, rng)), 1):
         groups = run.classes_drawn(max(min(n_samples // 2, _PREVIEW) * step // (step + 1), 1))
         yield run.samples([run.batch(groups)], run.batch(run.lacking(groups, _PREVIEW_SPARE)))
 

@@ -15,7 +15,9 @@ _MOST_GAIN = 4.0
 # The most that a typical pixel says about the class, and about example, pose and occluder. An
 # outline's errors are correlated over longer stretches than the chain of offsets allows for, so
 # clear pixels repeat each other; faint ones are limited by their own noise, and count in full.
-_CLASS_GAIN, _STATE_GAIN = 0.28, 1.2
+_CLASS_GAIN, _STATE_GAIN = 0.22, 1.2
+# Classes are compared with narrower offsets, which cannot mould one class into another.
+_CLASS_SLACK = 0.7
 _MOST_BOOSTED_GAIN, _MOST_WEIGHT = 1.8, 1e4
 
 
@@ -25,11 +27,8 @@ def build_targets(
     image_weight: float = 1.0,
     prior_weight: float = 1.0,
     tempered: bool = True,
-) -> tuple[list[Target], float]:
-    """Each class's posterior as it is weighed against the others, with a first guide.
-
-    Also returns the higher temperature at which the shapes within a class are drawn.
-    """
+) -> tuple[list[Target], list[Target]]:
+    """Each class's posterior as it is weighed against the others, and as its shapes are drawn."""
     block = block_size(prior)
     matches = search_poses(log_ratio * (image_weight > 0), prior, warp_spread(prior)[:2].mean())
     poses = matches.poses.copy()
@@ -41,18 +40,22 @@ def build_targets(
     points = np.rint(points).astype(int).clip(0, np.array(gains.shape) - 1)
     boost, typical = _strength(gains, points) if tempered else (1.0, 0.0)
     gains = (gains * boost).clip(-_MOST_GAIN, _MOST_GAIN) * min(image_weight, _MOST_WEIGHT)
-    scene = build_scene(prior, gains, block, min(prior_weight, _MOST_WEIGHT))
+    weight = min(prior_weight, _MOST_WEIGHT)
+    scene = build_scene(prior, gains, block, weight)
     for_class, for_state = (gain / (gain + typical) for gain in (_CLASS_GAIN, _STATE_GAIN))
-    temperature = for_class if len(prior.classes) > 1 else for_state
+    rivalry = tempered and len(prior.classes) > 1
+    strict = build_scene(prior, gains, block, weight, _CLASS_SLACK) if rivalry else scene
+    temperature = for_class if rivalry else for_state
 
     mean_gain = float(gains[tuple(points.T)].clip(0).mean())
     gain = temperature * mean_gain * prior.frame.areas[best] / block**2
-    targets = []
+    weighing, drawing = [], []
     for group in range(len(prior.classes)):
         states = state_prior(prior, group, log_ratio.shape, block)
         guide = first_guide(states, poses, matches.scores, prior.frame.radius / block, gain)
-        targets.append(Target(prior.cells, scene, states, guide, temperature))
-    return targets, for_state
+        weighing.append(Target(prior.cells, strict, states, guide, temperature))
+        drawing.append(Target(prior.cells, scene, states, guide, for_state))
+    return weighing, drawing
 
 
 def _strength(gains: np.ndarray, points: np.ndarray) -> tuple[float, float]:

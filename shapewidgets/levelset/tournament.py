@@ -87,13 +87,12 @@ class Tournament:
         self.weighing = [Runs(*entry) for entry in zip(targets, scouts, strict=True)]
         self.shapes = list(self.weighing)
 
-    def play(self, temperature: float, rng: np.random.Generator) -> Iterator[None]:
-        """Weigh the classes, then refine their shapes at a temperature, pausing now and then."""
+    def play(self, drawing: Sequence[Target], rng: np.random.Generator) -> Iterator[None]:
+        """Weigh the classes, then run the targets for their shapes, pausing now and then."""
         while neediest := self._neediest():
             _add_pairs([self.weighing[group] for group in neediest], rng)
             yield
-        for group, runs in enumerate(self.weighing):
-            target = runs.target._replace(temperature=temperature)
+        for group, (runs, target) in enumerate(zip(self.weighing, drawing, strict=True)):
             self.shapes[group] = Runs(target, runs.counted()[-1], earlier=runs.pairs)
         chances = self.probabilities()
         for runs, chance in zip(self.shapes, chances, strict=True):

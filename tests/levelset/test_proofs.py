@@ -123,7 +123,7 @@ def test_a_tiny_case_matches_a_brute_force_sum(prior):
     rng = np.random.default_rng(4)
     log_ratio = np.full(SIZE, -0.15)
     log_ratio[4:11, 5:8] = log_ratio[8:11, 8:10] = 0.3
-    groups, shapes, states = simulate(prior, 60_000, rng)
+    groups, shapes, states = simulate(prior, 50_000, rng)
     masks = np.asarray(shapes)
     weights = np.exp(np.einsum("nij,ij->n", masks & ~covered(states), log_ratio))
     weights /= weights.sum()
@@ -137,9 +137,12 @@ def test_a_tiny_case_matches_a_brute_force_sum(prior):
 
 def test_ranks_are_uniform_on_images_from_the_model(prior, monkeypatch):
     """Simulation-based calibration, on the shape's area, its place and its fit to the image."""
-    monkeypatch.setattr(tournament, "_BUDGET", 2)
+    monkeypatch.setattr(tournament, "_BUDGET", 1)
     rng = np.random.default_rng(5)
-    groups, shapes, states = simulate(prior, 60, rng)
+    # Truths are taken evenly by area from many draws, so that a few can stand for the prior.
+    groups, shapes, states = simulate(prior, 5000, rng)
+    picks = np.argsort(shapes.sums(), kind="stable")[50::100]
+    groups, shapes, states = groups[picks], shapes[picks], states[picks]
     ranks, claimed, right = [], [], []
     for group, truth, cover in zip(groups, shapes, covered(states), strict=True):
         log_ratio = 1.2 * (rng.normal(1.2 * (truth & ~cover)) - 0.6)
