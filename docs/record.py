@@ -107,6 +107,13 @@ def record_samples(tab: lab.Tab, camera: Camera) -> None:
     camera.paint(tab, [(0.24, 0.25), (0.24, 0.7), (0.4, 0.62), (0.4, 0.25)], 2)
 
 
+def record_studio(tab: lab.Tab) -> None:
+    tab.page.get_by_role("button", name="Segment all").click()
+    tab.page.get_by_text("The least trustworthy come first").wait_for()
+    tab.page.mouse.move(0, 0)
+    reduced(photograph(tab)).save(IMAGES / "studio.png", optimize=True)
+
+
 def main() -> None:
     IMAGES.mkdir(exist_ok=True)
     camera = Camera()
@@ -123,6 +130,8 @@ def main() -> None:
             reduced(photograph(tab)).save(IMAGES / "sample-explorer.png", optimize=True)
         with showing(server, browser, "PriorExplorer(view='geodesic', first=5, last=8)") as tab:
             reduced(photograph(tab)).save(IMAGES / "prior-explorer.png", optimize=True)
+        with showing(server, browser, "Studio()") as tab:
+            record_studio(tab)
     camera.save(IMAGES / "tour.gif")
 
 
