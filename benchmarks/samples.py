@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 import shapewidgets as sw
+from shapewidgets.core.threads import parallel_map
 
 from .report import Row
 
@@ -134,18 +135,22 @@ def digit_rows(examples: int, count: int, repeated: int) -> Iterator[Row]:
     rng = np.random.default_rng(0)
     masks = mnist(rng)
     priors = [digit_prior(masks[:, at : at + examples]) for at in range(0, 100, examples)]
-    scores, variations = [], []
-    for case in range(count):
-        turn, digit = divmod(case, 10)
-        truth, prior = masks[digit, 100 + turn], priors[turn % len(priors)]
-        image = sw.datasets.degrade(truth, occlusion=14, rng=rng)
-        samples = sw.sample(image, prior)
-        f = sw.overlap_scores(samples.mask, truth).f
-        scores.append((samples.label == digit, samples.probabilities.max(), f))
-        if case < repeated:
-            again = sw.sample(image, prior, rng=1)
-            variations.append(np.abs(again.probabilities - samples.probabilities).sum() / 2)
-    right, claimed, f = np.mean(scores, axis=0)
+    truths = [masks[case % 10, 100 + case // 10] for case in range(count)]
+    images = [sw.datasets.degrade(truth, occlusion=14, rng=rng) for truth in truths]
+
+    def run(case: int, seed: int = 0) -> sw.Samples:
+        # The class probabilities do not depend on the number of samples.
+        return sw.sample(images[case], priors[case // 10 % len(priors)], 200, rng=seed)
+
+    results = parallel_map(run, range(count))
+    repeats = parallel_map(lambda case: run(case, 1), range(repeated))
+    right = np.mean([samples.label == case % 10 for case, samples in enumerate(results)])
+    claimed = np.mean([samples.probabilities.max() for samples in results])
+    f = np.mean([sw.overlap_scores(s.mask, t).f for s, t in zip(results, truths, strict=True)])
+    variations = [
+        np.abs(one.probabilities - other.probabilities).sum() / 2
+        for one, other in zip(results, repeats, strict=False)
+    ]
     name = f"{count} digits, {examples} examples a class, posterior"
     yield at_least(f"{name}: most probable class is right", right, 0.75 if examples < 100 else 0.86)
     gap = claimed - right
