@@ -29,6 +29,7 @@ LABELS = [0, -7, 2.5, "", "<b>", (1, "a"), np.uint8(3)]
 @pytest.mark.skipif(CHECKED, reason="bounds checks are on already")
 def test_the_properties_hold_with_bounds_checks(tmp_path):
     settings = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_OPT": "1"}
+    settings["PYTEST_ADDOPTS"] = ""
     command = [sys.executable, "-m", "pytest", __file__, "-q", "-p", "no:cacheprovider"]
     run = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr

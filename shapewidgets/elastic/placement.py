@@ -62,7 +62,8 @@ class _Search:
         count = _point_count(curves)
         self.shapes = np.array([resample_curve(curve, count) for curve in self.examples])
         self.areas = np.array([curve_area(shape) for shape in self.shapes]).clip(1e-9)
-        directions = np.exp(-2j * np.pi * np.arange(16) / 16)[:, None]
+        # Off the axes, or rounding would choose among the points of a straight side.
+        directions = np.exp(-2j * np.pi * (np.arange(16) + 0.03) / 16)[:, None]
         corners = [shape[(shape * directions).real.argmax(axis=1)] for shape in self.shapes]
         self.hulls = np.array([resample_curve(hull, _POINTS) for hull in corners])
         self.radius = float(np.abs(self.shapes).mean())

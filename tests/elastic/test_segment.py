@@ -192,6 +192,15 @@ def test_earlier_calls_leave_no_trace(truth, prior, appearance):
     np.testing.assert_array_equal(sw.segment(evidence, prior).contours[0], expected)
 
 
+def test_rounding_in_the_examples_does_not_change_the_result():
+    data, rng = sw.datasets.radar(4, rng=2), np.random.default_rng(0)
+    examples, found = sw.ElasticPrior.fit(data.masks[:2]).examples, []
+    for _ in range(4):
+        nudged = [points * (1 + 3e-16 * rng.normal(size=points.shape)) for points in examples]
+        found.append(sw.segment(data.images[3], sw.ElasticPrior.fit(nudged)).history[0].contours)
+    assert np.ptp(found, axis=0).max() < 1e-6
+
+
 def test_the_step_limit_is_reported(truth):
     result = sw.segment(picture(truth), init=FRAME, max_steps=3)
     assert (result.stop_reason, len(result.history)) == ("step limit", 4)
