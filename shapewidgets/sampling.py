@@ -1,5 +1,7 @@
 """Sampling every plausible segmentation of an image."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,5 +1,7 @@
 """``segment``: one boundary from an image, with or without a shape prior."""
 
+from __future__ import annotations
+
 import collections
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
@@ -99,7 +101,7 @@ class Segmentation(Displayable):
 
 def segment(
     image: ArrayLike | Evidence,
-    prior: "ElasticPrior | KernelPrior | None" = None,
+    prior: ElasticPrior | KernelPrior | None = None,
     appearance: Appearance | None = None,
     init: ArrayLike | None = None,
     hidden: ArrayLike | None = None,
@@ -146,7 +148,7 @@ def segment(
 
 def iter_segment(
     image: ArrayLike | Evidence,
-    prior: "ElasticPrior | KernelPrior | None" = None,
+    prior: ElasticPrior | KernelPrior | None = None,
     appearance: Appearance | None = None,
     init: ArrayLike | None = None,
     hidden: ArrayLike | None = None,

@@ -1,5 +1,7 @@
 """The appearance model: what the object and its background look like."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
@@ -47,7 +49,7 @@ class Appearance(Displayable):
     @classmethod
     def fit(
         cls, images: Sequence[ArrayLike], masks: Sequence[ArrayLike], features: str = "texture"
-    ) -> "Appearance":
+    ) -> Appearance:
         """Learn from example images and their masks.
 
         Parameters

@@ -1,5 +1,7 @@
 """From a clean mask to a noisy, partly covered image."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 

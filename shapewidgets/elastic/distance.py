@@ -1,5 +1,7 @@
 """Elastic distances and geodesics between two shapes."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,5 +1,7 @@
 """The elastic shape prior: a truncated wrapped normal on a shape space."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,7 +72,7 @@ class ElasticPrior(Displayable):
             raise ValueError("the parts of this prior do not fit together; use ElasticPrior.fit.")
 
     @classmethod
-    def fit(cls, shapes: Iterable[ArrayLike], invariance: str = "affine") -> "ElasticPrior":
+    def fit(cls, shapes: Iterable[ArrayLike], invariance: str = "affine") -> ElasticPrior:
         """Learn a prior from example shapes.
 
         Parameters
@@ -93,7 +95,7 @@ class ElasticPrior(Displayable):
         vectors = shooting_vectors(mean, curves, register_all(mean, curves), affine)
         return cls(invariance, tuple(map(to_outline, examples)), mean, *principal_modes(vectors))
 
-    def with_invariance(self, invariance: str) -> "ElasticPrior":
+    def with_invariance(self, invariance: str) -> ElasticPrior:
         """The prior that the same examples give in the other shape space, or this one."""
         return self if is_affine(invariance) == self.affine else self._counterpart
 
@@ -187,7 +189,7 @@ class ElasticPrior(Displayable):
         )
 
     @cached_property
-    def _counterpart(self) -> "ElasticPrior":
+    def _counterpart(self) -> ElasticPrior:
         return ElasticPrior.fit(self.examples, "similarity" if self.affine else "affine")
 
     @cached_property

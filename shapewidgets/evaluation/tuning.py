@@ -1,5 +1,7 @@
 """Choosing the weights and the kernel size from the training examples alone."""
 
+from __future__ import annotations
+
 import collections
 import functools
 from collections.abc import Generator, Iterator, Sequence

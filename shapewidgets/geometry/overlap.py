@@ -1,5 +1,7 @@
 """How well two regions overlap."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np

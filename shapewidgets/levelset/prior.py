@@ -1,5 +1,7 @@
 """A kernel density over shapes, after Kim, Çetin and Willsky."""
 
+from __future__ import annotations
+
 import dataclasses
 import numbers
 from collections.abc import Hashable, Iterable
@@ -75,7 +77,7 @@ class KernelPrior(Displayable):
         kernel_size: float | None = None,
         patches: ArrayLike | None = None,
         free_rotation: bool = False,
-    ) -> "KernelPrior":
+    ) -> KernelPrior:
         """Align training shapes, and build their kernel density.
 
         Parameters
@@ -200,13 +202,13 @@ class KernelPrior(Displayable):
             ranks[members] = np.arange(len(members))
         return tuple(self.examples[i] for i in np.argsort(ranks, kind="stable")[:_TEMPLATES])
 
-    def with_kernel_size(self, kernel_size: float | None) -> "KernelPrior":
+    def with_kernel_size(self, kernel_size: float | None) -> KernelPrior:
         """The same prior with another kernel size; None chooses it by leave-one-out."""
         return self._with(
             ("frame", "patch_weights", "cells", "kernel"), fixed_kernel_size=kernel_size
         )
 
-    def with_patches(self, patches: ArrayLike | None) -> "KernelPrior":
+    def with_patches(self, patches: ArrayLike | None) -> KernelPrior:
         """The same prior with other patches; None makes it global."""
         return self._with(("frame",), patches=as_patches(patches))
 
@@ -218,7 +220,7 @@ class KernelPrior(Displayable):
             groups[:] = class_index(self.classes, label)
         return aligned_shapes(self, groups, rng)
 
-    def _with(self, kept: tuple[str, ...], **changes: Any) -> "KernelPrior":
+    def _with(self, kept: tuple[str, ...], **changes: Any) -> KernelPrior:
         """A changed copy that shares the cached properties which the change leaves alone."""
         changed = dataclasses.replace(self, **changes)
         vars(changed).update({name: getattr(self, name) for name in kept})

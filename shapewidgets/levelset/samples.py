@@ -1,5 +1,7 @@
 """The result of sampling: many plausible shapes, and what can be read from them."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
