@@ -134,7 +134,11 @@ def test_the_result_is_what_its_code_gives_through_corrections(segmented):
         names = {}
         with pytest.warns(UserWarning, match="no mask"):
             exec(segmented.code, names)
-        return names["result"].table
+        # Two fits can differ in the last bit of the evidence, and so by a pixel of a mask.
+        return [
+            {k: pytest.approx(v, rel=3e-3) if isinstance(v, float) else v for k, v in row.items()}
+            for row in names["result"].table
+        ]
 
     assert segmented.result.table == reproduced()
     found = [outcome for outcome in segmented.result if outcome.status == "found"]
