@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .appearance.evidence import Evidence, gather_evidence
 from .appearance.model import Appearance
 from .core.checks import MAX_SAMPLES, as_count, as_weight, check_choice
-from .levelset.posterior import run_posterior
+from .levelset.posterior.sampler import run_posterior
 from .levelset.prior import KernelPrior
 from .levelset.samples import Samples
 
@@ -118,7 +118,7 @@ def iter_sample(
     evidence = gather_evidence(image, appearance, hidden, prior)
     if method == "posterior":
         return run_posterior(evidence, sized, **shared)
-    from .levelset.published import run_published
+    from .levelset.published.sampler import run_published
 
     return run_published(
         evidence, prior, kernel_size=kernel_size, gamma=gamma, accept_on=accept_on, **shared

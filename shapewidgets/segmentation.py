@@ -171,7 +171,7 @@ def iter_segment(
     if prior is None or isinstance(prior, ElasticPrior):
         steps = evolve(set_up(evidence, prior if prior_weight else None, start), *settings)
     else:
-        from .levelset.descent import descend
+        from .levelset.published.descent import descend
 
         steps = descend(evidence, prior, None if start is None else start.mask, *settings)
     history: tuple[Step, ...] = ()

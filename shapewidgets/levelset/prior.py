@@ -16,10 +16,10 @@ from ..core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count
 from ..core.display import Displayable
 from ..geometry.masks import as_region, bounding_box
 from .alignment import Frame, align, build_frame
-from .cells import Cells, cut_into_cells
 from .kernel import Kernel, leave_one_out
 from .labels import as_labels, class_index, classes_of
-from .model import aligned_shapes
+from .model.cells import Cells, cut_into_cells
+from .model.states import aligned_shapes
 from .patches import Patches, as_patches, patch_weights
 from .poses import ANGLE, POSE, SCALE
 

@@ -6,8 +6,8 @@ from scipy import ndimage
 
 import shapewidgets as sw
 from shapewidgets.datasets import degrade
-from shapewidgets.levelset.descent import _Density
-from shapewidgets.levelset.scene import set_scene
+from shapewidgets.levelset.published.descent import _Density
+from shapewidgets.levelset.published.setting import set_up
 
 
 @pytest.fixture(scope="module")
@@ -41,11 +41,13 @@ def test_the_prior_does_not_spoil_clear_digits():
 @pytest.mark.parametrize("patches", [None, (2, 2)])
 def test_the_shape_force_is_the_gradient_of_the_shape_energy(data, patches):
     prior = sw.KernelPrior.fit(data.masks[:7], list("aaaabbb"), patches=patches)
-    scene = set_scene(np.where(data.masks[10], 2, -2).astype(np.float32), prior)
-    density = _Density(scene, 3.0)
-    energy, force = density.at(scene.start)
-    for cell in map(tuple, np.argwhere(ndimage.binary_dilation(scene.start) ^ scene.start)[::15]):
-        grown = scene.start.copy()
+    setting = set_up(np.where(data.masks[10], 2, -2).astype(np.float32), prior)
+    density = _Density(setting, 3.0)
+    energy, force = density.at(setting.start)
+    for cell in map(
+        tuple, np.argwhere(ndimage.binary_dilation(setting.start) ^ setting.start)[::15]
+    ):
+        grown = setting.start.copy()
         grown[cell] = True
         assert energy - density.at(grown)[0] == pytest.approx(force[cell], abs=2e-3)
 
@@ -113,9 +115,9 @@ def test_an_absent_object_is_reported(prior, noise):
 
 def test_the_window_does_not_grow_with_the_image(data, prior):
     evidence = np.where(np.pad(data.masks[10], ((400, 50), (70, 600))), 2, -2).astype(np.float32)
-    scene = set_scene(evidence, prior)
-    assert max(scene.data.shape) < 100
-    found = scene.window.masks(np.where(scene.start, -1, 1)[None])[0]
+    setting = set_up(evidence, prior)
+    assert max(setting.data.shape) < 100
+    found = setting.window.masks(np.where(setting.start, -1, 1)[None])[0]
     assert sw.region_distance(found, evidence > 0) < 0.01
 
 

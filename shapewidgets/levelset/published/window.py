@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.masks import outlines_of
-from .search import block_sums
-from .stack import MaskStack
+from ...geometry.masks import outlines_of
+from ..search import block_sums
+from ..stack import MaskStack
 
 
 @dataclass(frozen=True, eq=False)

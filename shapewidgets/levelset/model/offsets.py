@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.jit import inline, kernel
+from ...core.jit import inline, kernel
 from .cells import CELL_LENGTH
 
 LEVELS = 16  # A multiple of 8.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..core.jit import inline, kernel
+from ...core.jit import inline, kernel
 from .band import attractor, similarities
 
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..core.jit import inline
+from ...core.jit import inline
+from ..poses import ANGLE, COLUMN, ROW, SCALE, STRETCH
 from .cells import OUTLINE, TICKS
 from .likelihood import (
     BOX_ANGLE,
@@ -18,11 +19,10 @@ from .likelihood import (
     Scene,
 )
 from .offsets import offset_chain
-from .poses import ANGLE, COLUMN, ROW, SCALE, STRETCH
 from .render import draw_shapes
 
 if TYPE_CHECKING:
-    from .prior import KernelPrior
+    from ..prior import KernelPrior
 
 # Offsets and swelling get less than their leave-one-out spread. Given all of it they would wear
 # away a missing part, which the occluder should explain.

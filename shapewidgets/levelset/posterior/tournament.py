@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.threads import parallel_map
+from ...core.threads import parallel_map
 from .guide import improved_guide, resample
 from .moves import Target
 from .smc import Population, anneal

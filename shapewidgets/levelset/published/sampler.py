@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..appearance.evidence import Evidence
-from ..core.threads import parallel_map
+from ...appearance.evidence import Evidence
+from ...core.threads import parallel_map
+from ..prior import KernelPrior
+from ..samples import Diagnostics, Samples
+from ..stack import MaskStack
 from .band import Band
 from .chains import run_chain
-from .prior import KernelPrior
-from .samples import Diagnostics, Samples
-from .scene import Scene, set_scene
-from .stack import MaskStack
+from .setting import Setting, set_up
 
 STEPS = 20
 
@@ -53,11 +53,11 @@ def run_published(
     that steps are accepted on: E_shape, or with ``accept_on="full"`` E_data + E_shape.
     """
     generator = np.random.default_rng(rng)
-    scene = set_scene(evidence.log_ratio, prior)
-    sigma = float(np.clip((kernel_size or default_kernel_size(prior)) * scene.zoom, 1e-3, 1e3))
-    sampler = _Sampler(scene, sigma, image_weight, prior_weight, accept_on == "full")
-    count, randoms = len(prior.classes), (STEPS, len(scene.patches) * gamma + 1)
-    cells = len(sampler.start) * (1 + len(scene.patches)) + math.prod(scene.window.pixels) // 8
+    setting = set_up(evidence.log_ratio, prior)
+    sigma = float(np.clip((kernel_size or default_kernel_size(prior)) * setting.zoom, 1e-3, 1e3))
+    sampler = _Sampler(setting, sigma, image_weight, prior_weight, accept_on == "full")
+    count, randoms = len(prior.classes), (STEPS, len(setting.patches) * gamma + 1)
+    cells = len(sampler.start) * (1 + len(setting.patches)) + math.prod(setting.window.pixels) // 8
     largest_round = max(_ROUND // (cells + math.prod(randoms)), _TASKS)
 
     def run(classes: np.ndarray) -> list[_Chains]:
@@ -88,7 +88,7 @@ def run_published(
                 traces=np.array([every.energies[every.classes == c].mean(0) for c in range(count)]),
                 frames=frames,
                 diagnostics=Diagnostics(float(every.accepted[:done].mean() / STEPS)),
-                found=scene.found,
+                found=setting.found,
             )
         yield samples
 
@@ -111,19 +111,19 @@ class _Sampler:
     """What all the chains on one image share. Threads only read it."""
 
     def __init__(
-        self, scene: Scene, sigma: float, image_weight: float, prior_weight: float, full: bool
+        self, setting: Setting, sigma: float, image_weight: float, prior_weight: float, full: bool
     ) -> None:
-        band = Band.of(scene)
-        self.scene, self.band = scene, band
-        self.start = band.level_set(scene.start)
-        terms = scene.class_terms(band.log_kernels(self.start, sigma))
+        band = Band.of(setting)
+        self.setting, self.band = setting, band
+        self.start = band.level_set(setting.start)
+        terms = setting.class_terms(band.log_kernels(self.start, sigma))
         self.probabilities = np.exp(terms - np.logaddexp.reduce(terms))
-        constants = len(band.blend) * np.log(scene.class_sizes) + math.log(len(terms))
+        constants = len(band.blend) * np.log(setting.class_sizes) + math.log(len(terms))
         self.offsets = prior_weight * constants
 
         step = _STEP_SIZE / ((image_weight + prior_weight) or 1)
         reach = _REACH * sigma
-        force = scene.force.take(band.cells).clip(-_DOUBT)
+        force = setting.force.take(band.cells).clip(-_DOUBT)
         # The scale at which a move is a step down E_data + E_shape; the delta integrates to 2π.
         data_scale = 2 * math.pi * reach * len(band.blend) / (sigma**2 * max(len(force), 1))
         self.settings = (
@@ -151,11 +151,11 @@ class _Sampler:
     def _walk(
         self, group: int, uniforms: np.ndarray, path: np.ndarray, energies: np.ndarray
     ) -> int:
-        first, last = self.scene.firsts[group : group + 2]
+        first, last = self.setting.firsts[group : group + 2]
         path[0] = self.start
         return run_chain(path, self.band.examples[first:last], *self.settings, uniforms, energies)
 
     def _masks(self, level_sets: np.ndarray) -> MaskStack:
-        maps = np.ones((len(level_sets), self.scene.data.size), np.float32)
+        maps = np.ones((len(level_sets), self.setting.data.size), np.float32)
         maps[:, self.band.cells] = level_sets
-        return self.scene.window.masks(maps.reshape(-1, *self.scene.data.shape))
+        return self.setting.window.masks(maps.reshape(-1, *self.setting.data.shape))

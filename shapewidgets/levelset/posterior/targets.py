@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import ndimage
 
+from ..model.states import build_scene, state_prior, warp_spread
+from ..poses import pose_matrix
+from ..prior import KernelPrior
+from ..search import block_size, block_sums, search_poses
 from .guide import first_guide
-from .model import build_scene, state_prior, warp_spread
 from .moves import Target
-from .poses import pose_matrix
-from .prior import KernelPrior
-from .search import block_size, block_sums, search_poses
 
 # No pixel says more than this, since any pixel may be wrong about which side it is on.
 _MOST_GAIN = 4.0

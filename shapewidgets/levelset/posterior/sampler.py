@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..appearance.evidence import Evidence
-from ..core.threads import parallel_map
+from ...appearance.evidence import Evidence
+from ...core.threads import parallel_map
+from ..model.render import Drawn, draw_shapes
+from ..prior import KernelPrior
+from ..samples import Diagnostics, Samples
+from ..search import block_size
+from ..stack import MaskStack
 from .guide import resample
 from .moves import PRIOR, move, score
-from .prior import KernelPrior
-from .render import Drawn, draw_shapes
-from .samples import Diagnostics, Samples
-from .search import block_size
-from .stack import MaskStack
 from .targets import build_targets
 from .tournament import BOTH, Runs, Tournament
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..appearance.evidence import beyond_chance
-from ..geometry.masks import TOUCHING, bounding_box, signed_distance
+from ...appearance.evidence import beyond_chance
+from ...geometry.masks import TOUCHING, bounding_box, signed_distance
+from ..poses import SCALE, pose_matrix
+from ..prior import KernelPrior
+from ..search import Matches, block_size, search_poses
 from .curvature import flatten
-from .poses import SCALE, pose_matrix
-from .prior import KernelPrior
-from .search import Matches, block_size, search_poses
 from .window import Window
 
 # Only the best examples of each class are placed; the kernels of the rest are negligible.
@@ -22,7 +22,7 @@ _LEAST_SEEN, _LEAST_EVIDENCE = 0.1, 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Setting:
     """An image's evidence and a prior's examples on the cells of one window.
 
     Attributes
@@ -71,9 +71,9 @@ class Scene:
         return (sums - np.log(self.class_sizes)).sum(axis=0) - np.log(len(self.class_sizes))
 
 
-def set_scene(
+def set_up(
     log_ratio: np.ndarray, prior: KernelPrior, near: np.ndarray | None = None, stretch: float = 0.0
-) -> Scene:
+) -> Setting:
     """Find the object, near a mask if one is given, and place the prior's examples over it.
 
     ``stretch`` lets the poses change the examples' proportions, as in `search_poses`.
@@ -101,7 +101,7 @@ def set_scene(
     start = np.isin(pieces, pieces[examples[best] < 2]) & (pieces > 0)
     share, nats = start.sum() / max(likely.sum(), 1), evidence[start].sum() * window.block**2
     enough = share >= _LEAST_SEEN and nats > _LEAST_EVIDENCE
-    return Scene(
+    return Setting(
         window=window,
         data=data,
         length_weight=length_weight,

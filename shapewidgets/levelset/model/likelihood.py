@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.jit import inline, kernel
+from ...core.jit import inline, kernel
+from ..poses import COLUMN, POSE, ROW, inlined_linear_part
 from .cells import TICKS, Cells, look_up
 from .offsets import LEVELS, sum_over_offsets
-from .poses import COLUMN, POSE, ROW, inlined_linear_part
 
 SWELL = POSE
 BEND = SWELL + 1

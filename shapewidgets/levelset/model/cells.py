@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from ..core.jit import inline
-from ..geometry.masks import bounding_box, outlines_of
-from .alignment import Frame
+from ...core.jit import inline
+from ...geometry.masks import bounding_box, outlines_of
+from ..alignment import Frame
 
 CELL_LENGTH = 2.5  # In frame pixels.
 MAX_CELLS = 255

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.jit import inline, kernel
-from .likelihood import BOX_ANGLE, BOX_PRESENT, BOX_ROW, PICKS
-from .model import StatePrior, log_normal, log_prior
-from .poses import ANGLE, POSE
+from ...core.jit import inline, kernel
+from ..model.likelihood import BOX_ANGLE, BOX_PRESENT, BOX_ROW, PICKS
+from ..model.states import StatePrior, log_normal, log_prior
+from ..poses import ANGLE, POSE
 
 # The shares of a guide that follow what is known of the shape, and of the occluder.
 _TRUST, _BOX_TRUST = 0.9, 0.7

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.jit import kernel
+from ...core.jit import kernel
 
 
 def flatten(

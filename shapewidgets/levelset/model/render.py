@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.jit import kernel
+from ...core.jit import kernel
+from ..stack import MaskStack
 from .cells import OUTLINE, TICKS, Cells, look_up
 from .likelihood import (
     Scene,
@@ -21,7 +22,6 @@ from .likelihood import (
     swell_ticks,
 )
 from .offsets import draw_offsets
-from .stack import MaskStack
 
 # An occluder that hides less of the shape than this could be anywhere, and is not reported.
 _LEAST_HIDDEN = 0.03

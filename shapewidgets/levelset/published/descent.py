@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..appearance.evidence import Evidence
-from ..core.steps import COLLAPSED, CONVERGED, STEP_LIMIT, Energies, Step
-from ..geometry.masks import signed_distance
-from ..geometry.outlines import perimeter
+from ...appearance.evidence import Evidence
+from ...core.steps import COLLAPSED, CONVERGED, STEP_LIMIT, Energies, Step
+from ...geometry.masks import signed_distance
+from ...geometry.outlines import perimeter
+from ..prior import KernelPrior
 from .curvature import flatten, new_flow
-from .prior import KernelPrior
-from .scene import Scene, set_scene
+from .setting import Setting, set_up
 
 _KERNEL_SHARE = 0.5  # Of the prior's kernel size.
 _REACH = 1.75  # In kernel sizes: the depth in an example at which its force equals the data's.
@@ -43,23 +43,23 @@ def descend(
         Each is 0 or more, and only their ratios matter.
     max_steps : int
     """
-    scene = set_scene(evidence.log_ratio, prior, start, _STRETCH)
-    density = _Density(scene, float(np.clip(prior.kernel_size * scene.zoom, 1e-3, 1e3)))
-    length_weight = smooth_weight * scene.length_weight
+    setting = set_up(evidence.log_ratio, prior, start, _STRETCH)
+    density = _Density(setting, float(np.clip(prior.kernel_size * setting.zoom, 1e-3, 1e3)))
+    length_weight = smooth_weight * setting.length_weight
     largest = max(image_weight, smooth_weight, prior_weight) or 1
 
-    field = _first_level_set(scene, start)
+    field = _first_level_set(setting, start)
     flow, stride, settled = new_flow(field.shape), _FIRST_STRIDE, False
     for count in range(max_steps + 1):
         inside = field < 0
-        if not inside.any() or (image_weight > 0 and not scene.found):
+        if not inside.any() or (image_weight > 0 and not setting.found):
             yield Step((), Energies(0.0, 0.0, 0.0), COLLAPSED)
             return
-        contours = scene.window.outlines(field)
+        contours = setting.window.outlines(field)
         shape_energy, shape_force = density.at(inside)
         energies = Energies(
-            image=-image_weight * float(scene.data[inside].sum()),
-            smooth=length_weight * sum(map(perimeter, contours)) / scene.window.block,
+            image=-image_weight * float(setting.data[inside].sum()),
+            smooth=length_weight * sum(map(perimeter, contours)) / setting.window.block,
             prior=prior_weight * shape_energy,
         )
         reason = CONVERGED if settled else STEP_LIMIT if count == max_steps else None
@@ -67,7 +67,7 @@ def descend(
         if reason:
             return
 
-        outward = image_weight / largest * scene.data + prior_weight / largest * shape_force
+        outward = image_weight / largest * setting.data + prior_weight / largest * shape_force
         moved = signed_distance(inside) / stride - outward
         field = flatten(moved, length_weight / largest, 40, flow)
         changed = np.count_nonzero((field < 0) != inside)
@@ -75,17 +75,17 @@ def descend(
         stride = min(stride * _GROWTH, _LONGEST_STRIDE)
 
 
-def _first_level_set(scene: Scene, mask: np.ndarray | None) -> np.ndarray:
+def _first_level_set(setting: Setting, mask: np.ndarray | None) -> np.ndarray:
     """The cells that a mask covers most, however small it is; or else the Chan–Vese result.
 
     A mask that misses the object, such as a click in the middle of a ring, only chooses it.
     """
     if mask is not None:
-        cover = scene.window.read(mask)
+        cover = setting.window.read(mask)
         level_set = cover.max() / 2 - cover
-        if not scene.found or scene.start[level_set < 0].any():
+        if not setting.found or setting.start[level_set < 0].any():
             return level_set
-    return np.where(scene.start, -1, 1) * np.maximum(np.abs(scene.force), 1e-3)
+    return np.where(setting.start, -1, 1) * np.maximum(np.abs(setting.force), 1e-3)
 
 
 class _Density:
@@ -96,22 +96,22 @@ class _Density:
     half the squared gap between the two outlines, integrated along them.
     """
 
-    def __init__(self, scene: Scene, sigma: float) -> None:
-        self.scene = scene
+    def __init__(self, setting: Setting, sigma: float) -> None:
+        self.setting = setting
         reach = _REACH * sigma
-        examples = scene.examples.reshape(len(scene.examples), -1)
+        examples = setting.examples.reshape(len(setting.examples), -1)
         self.pulls = np.maximum(-examples / reach, -_STRONGEST_TRIM).astype(np.float32)
-        self.blend = scene.patches.reshape(len(scene.patches), -1)
-        self.seen = self.blend * (scene.data != 0).ravel()
+        self.blend = setting.patches.reshape(len(setting.patches), -1)
+        self.seen = self.blend * (setting.data != 0).ravel()
         self.empty_costs = self.seen @ self.pulls.clip(0).T
-        length = np.count_nonzero(np.abs(examples[scene.best]) < 1) / 2 + 1
+        length = np.count_nonzero(np.abs(examples[setting.best]) < 1) / 2 + 1
         self.temperature = length / len(self.blend) * (_KERNEL_SHARE * sigma) ** 2 / reach
 
     def at(self, inside: np.ndarray) -> tuple[float, np.ndarray]:
         """The energy of a region, and the outward force on each cell."""
         costs = self.empty_costs - (self.seen * inside.ravel()) @ self.pulls.T
         logs = -costs.astype(float) / self.temperature
-        terms, firsts = self.scene.class_terms(logs), self.scene.firsts
+        terms, firsts = self.setting.class_terms(logs), self.setting.firsts
         total, sizes = np.logaddexp.reduce(terms), np.diff(firsts)
         shares = terms - total - np.logaddexp.reduceat(logs, firsts[:-1], axis=1)
         weights = np.exp(logs + np.repeat(shares, sizes, axis=1)).astype(np.float32)

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.jit import inline, kernel
-from .cells import Cells
-from .guide import Guide, gap_to_anchor, log_anchored, log_guide, resample
-from .likelihood import (
+from ...core.jit import inline, kernel
+from ..model.cells import Cells
+from ..model.likelihood import (
     BOX_ANGLE,
     BOX_COLUMN,
     BOX_LENGTH,
@@ -20,7 +19,8 @@ from .likelihood import (
     Scratch,
     log_likelihood,
 )
-from .model import StatePrior
+from ..model.states import StatePrior
+from .guide import Guide, gap_to_anchor, log_anchored, log_guide, resample
 
 # The kinds of move, and how often each is tried. Staying put is only a way to score a state.
 _STAY, _RESTART, _WALK, _GLIDE, _EXAMPLE, _BOX_JUMP, _BOX_RESIZE, _BOX_TURN = range(8)
