@@ -9,11 +9,11 @@ from scipy.special import logsumexp
 
 import shapewidgets as sw
 from shapewidgets.appearance.evidence import Evidence
-from shapewidgets.levelset import tournament
 from shapewidgets.levelset.model import likelihood as part
 from shapewidgets.levelset.model.offsets import LEVELS, draw_offsets, offset_chain, sum_over_offsets
 from shapewidgets.levelset.model.render import draw_shapes
 from shapewidgets.levelset.model.states import build_scene, state_prior
+from shapewidgets.levelset.posterior import tournament
 from shapewidgets.levelset.posterior.guide import first_guide, improved_guide
 from shapewidgets.levelset.posterior.moves import LIKELIHOOD, Target, move, score
 from shapewidgets.levelset.posterior.sampler import run_posterior

@@ -5,7 +5,7 @@ from scipy import ndimage
 import shapewidgets as sw
 from shapewidgets.core import threads
 from shapewidgets.datasets import degrade
-from shapewidgets.levelset import published
+from shapewidgets.levelset.published import sampler as published
 
 
 @pytest.fixture(scope="module")
