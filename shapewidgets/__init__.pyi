@@ -25,9 +25,9 @@ from .sampling import sample as sample
 from .segmentation import Segmentation as Segmentation
 from .segmentation import iter_segment as iter_segment
 from .segmentation import segment as segment
-from .widgets.contour_explorer import ContourExplorer as ContourExplorer
-from .widgets.prior_explorer import PriorExplorer as PriorExplorer
-from .widgets.sample_explorer import SampleExplorer as SampleExplorer
+from .widgets.contour.explorer import ContourExplorer as ContourExplorer
+from .widgets.prior.explorer import PriorExplorer as PriorExplorer
+from .widgets.sample.explorer import SampleExplorer as SampleExplorer
 from .widgets.studio.studio import Studio as Studio
 
 __version__: str

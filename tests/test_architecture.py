@@ -48,3 +48,12 @@ def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, shapewidgets; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "numba", "scipy", *FRONT_END} & set(loaded)
+
+
+def test_a_package_of_widgets_imports_only_from_those_before_it():
+    order = ["assets", "frame", "display", "common", "contour", "sample", "prior", "studio"]
+    for path in PACKAGE.glob("widgets/*/*.py"):
+        allowed = order[: order.index(path.parent.name) + 1]
+        for name in imports(path):
+            inside = name[:2] == ("shapewidgets", "widgets")
+            assert not inside or name[2] in allowed, f"{path} imports {name}"

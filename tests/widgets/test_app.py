@@ -13,7 +13,7 @@ from ipywidgets.widgets.widget import _instances
 from PIL import Image
 
 import shapewidgets as sw
-from shapewidgets.widgets.cells import family
+from shapewidgets.widgets.frame.cells import family
 
 
 @pytest.fixture(params=["contour", "sample", "elastic prior", "kernel prior"])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import shapewidgets as sw
-from shapewidgets.widgets.cells import family
+from shapewidgets.widgets.frame.cells import family
 
 
 def assert_same(result, expected):

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from shapewidgets.widgets.runner import Progress, Runner
+from shapewidgets.widgets.frame.runner import Progress, Runner
 
 
 @pytest.fixture

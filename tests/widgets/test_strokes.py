@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from shapewidgets.widgets.retouch import Retouch
-from shapewidgets.widgets.strokes import Stroke
+from shapewidgets.widgets.display.strokes import Stroke
+from shapewidgets.widgets.sample.retouch import Retouch
 
 
 def test_a_brush_covers_the_pixels_within_its_radius():

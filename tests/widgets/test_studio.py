@@ -9,7 +9,7 @@ from PIL import Image
 
 import shapewidgets as sw
 from shapewidgets.geometry.masks import outline_of
-from shapewidgets.widgets.cells import family
+from shapewidgets.widgets.frame.cells import family
 from shapewidgets.widgets.studio import project
 
 SQUARE = [[9.5, 9.5], [9.5, 29.5], [29.5, 29.5], [29.5, 9.5]]

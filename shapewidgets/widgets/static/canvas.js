@@ -1,5 +1,7 @@
 // The grid of panels, and the widget that holds it.
 
+const SCENE_TRAITS = ["_backdrop", "_panels", "_legend", "columns", "row_height", "variant", "hint"];
+
 class Cell {
   view = { scale: 1, x: 0, y: 0 };
   size = [0, 0];
@@ -98,6 +100,7 @@ class Grid {
       typeof columns === "number" ? `repeat(${columns}, minmax(0, 1fr))` : columns;
     this.node.style.gridAutoRows = height ? `${height}px` : "minmax(0, 1fr)";
     this.node.dataset.hint = this.model.get("hint");
+    this.node.dataset.variant = this.model.get("variant");
     this.node.ariaLabel = this.model.get("label");
     const clickable = this.cells.filter((cell) => cell.key);
     const selected = clickable.find((cell) => cell.key === this.model.get("_selected"));
@@ -169,7 +172,7 @@ function render({ model, el }) {
 
   if (model.get("_tools").length) tools.mount(bar);
   watch(model, ["_backdrop"], () => (backdrop = model.get("_backdrop").map(decodeLayer)));
-  watch(model, ["_backdrop", "_panels", "_legend", "columns", "row_height", "hint"], () => {
+  watch(model, SCENE_TRAITS, () => {
     outdated = true;
     redraw();
   });

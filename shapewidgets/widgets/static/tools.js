@@ -162,7 +162,6 @@ class Tools {
   release() {
     const kind = this.pressed;
     this.pressed = null;
-    if (kind === "point") this.send([this.cursor]);
     if (kind === "brush") this.sendBrush(false, true);
     if (kind === "freehand") {
       const wandered = this.points.some((point) => this.screenDistance(point) > 6);
@@ -213,7 +212,6 @@ class Tools {
 
   tap(kind) {
     this.nudge([0, 0], 0);
-    if (kind === "point") this.send([this.cursor]);
     if (kind === "polygon" || kind === "freehand") this.addCorner();
     if (kind === "brush") {
       this.points = [this.cursor];

@@ -12,9 +12,9 @@ from traitlets import CUnicode, Enum, Unicode
 from ...geometry.masks import as_region
 from ...io.access import FilePath
 from ...io.folders import list_masks
-from .. import controls
-from ..app import App
-from ..runner import SCREEN
+from ..frame import controls
+from ..frame.app import App
+from ..frame.runner import SCREEN
 from . import places
 from .editor import Editor
 from .project import Practice, Project

@@ -10,9 +10,9 @@ import numpy as np
 from ...geometry.masks import largest_component, outlines_of
 from ...levelset.stack import MaskStack
 from ...plots import palette
-from .. import scene
-from ..canvas import Canvas
-from ..strokes import BRUSH, ERASER, FREEHAND, PAN, POLYGON, Stroke
+from ..display import scene
+from ..display.canvas import Canvas
+from ..display.strokes import BRUSH, ERASER, FREEHAND, PAN, POLYGON, Stroke
 from .project import Project
 
 EXAMPLE = palette.TRUTH

@@ -8,10 +8,11 @@ import ipywidgets
 import numpy as np
 
 from ...plots import palette
-from .. import scene
-from ..canvas import Canvas
-from ..controls import box, button, note
-from ..runner import Runner
+from ..display import scene
+from ..display.canvas import Canvas
+from ..frame.controls import button
+from ..frame.layout import box, note
+from ..frame.runner import Runner
 from .project import Project
 
 _SIDE = 160

@@ -16,8 +16,8 @@ from ...evaluation.running import iter_outcomes
 from ...io.archive import save
 from ...io.encoding import fingerprint
 from ...levelset.prior import KernelPrior
-from ..app import App
-from ..runner import Progress
+from ..frame.app import App
+from ..frame.runner import Progress
 from .project import Project
 
 MODEL_FILE = "model.shapes"
@@ -67,8 +67,8 @@ def prepare_explorer(
     project: Project, name: str, run: Run, sampling: bool
 ) -> Iterator[Progress | Callable[[], App]]:
     """Gather what an explorer needs. The snapshot builds it, which a worker must not do."""
-    from ..contour_explorer import ContourExplorer
-    from ..sample_explorer import SampleExplorer
+    from ..contour.explorer import ContourExplorer
+    from ..sample.explorer import SampleExplorer
 
     yield Progress(f"Opening {name}…")
     model, examples = run.model, run.examples

@@ -8,9 +8,10 @@ import ipywidgets
 
 from ...evaluation.outcome import FOUND
 from ...io.access import listing
-from .. import controls, scene
-from ..canvas import Canvas
-from ..controls import box, note, row, section, sidebar, stage
+from ..display import scene
+from ..display.canvas import Canvas
+from ..frame import controls
+from ..frame.layout import box, note, row, section, sidebar, stage
 from .gallery import Gallery
 from .session import Session
 

@@ -10,9 +10,9 @@ from traitlets import Bool, Enum
 
 from ...evaluation.model import PRIORS
 from ...io.access import FilePath, as_path
-from .. import controls
-from ..app import App
-from ..runner import SCREEN
+from ..frame import layout
+from ..frame.app import App
+from ..frame.runner import SCREEN
 from . import jobs, places
 from .desk import Desk
 from .pages import ExplorePage, OutlinePage, ReviewPage, top_bar
@@ -119,7 +119,7 @@ class Studio(Desk):
         def embed(build: Callable[[], App]) -> None:
             self.image = name
             self.set_trait("explorer", build())
-            controls.refill(self._explore.nest, self.explorer)
+            layout.refill(self._explore.nest, self.explorer)
             self.page = "explore"
             self._say(name)
 
@@ -188,12 +188,12 @@ class Studio(Desk):
 
     def _show_page(self) -> None:
         if self.page != "explore":
-            controls.refill(self._explore.nest)
+            layout.refill(self._explore.nest)
             self.set_trait("explorer", None)
-        controls.set_visible(self._outline.box, self.page == "outline")
-        controls.set_visible(self._review.box, self.page == "review")
-        controls.set_visible(self._explore.box, self.page == "explore")
-        controls.set_visible(self._bar, self.page != "explore")
+        layout.set_visible(self._outline.box, self.page == "outline")
+        layout.set_visible(self._review.box, self.page == "review")
+        layout.set_visible(self._explore.box, self.page == "explore")
+        layout.set_visible(self._bar, self.page != "explore")
 
     def _draw_results(self) -> None:
         self._drawn_at = time.monotonic()

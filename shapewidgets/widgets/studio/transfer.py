@@ -8,7 +8,7 @@ import anywidget
 
 from ...io.access import free_name, write_bytes
 from ..assets import asset
-from ..runner import SCREEN
+from ..frame.runner import SCREEN
 
 
 class Transfer(anywidget.AnyWidget):

@@ -10,11 +10,11 @@ import ipywidgets
 import traitlets
 from IPython.display import DisplayHandle, display
 
-from .. import plots
-from ..plots import palette
+from ... import plots
+from ...plots import palette
 from .cells import close_family, close_on_rerun
-from .controls import box
 from .header import Header
+from .layout import box
 from .runner import SCREEN, Progress, Runner
 
 # Seconds for which display waits for a result, so that a saved notebook has its picture at once.
@@ -133,7 +133,7 @@ class App(ipywidgets.VBox):
         """The PNG that stands in for the widget in a saved notebook."""
         if self.result is None:
             return _title_card(self._header.title)
-        from ..plots.figures import as_png
+        from ...plots.figures import as_png
 
         return as_png(self._portrait())
 

@@ -7,10 +7,10 @@ import numpy as np
 import traitlets
 from traitlets import Bool
 
-from ..levelset.patches import as_patches
-from ..levelset.prior import KernelPrior
-from . import controls
-from .controls import Checked
+from ...levelset.patches import as_patches
+from ...levelset.prior import KernelPrior
+from ..frame import controls, layout
+from ..frame.traits import Checked
 from .script import Script
 
 _DEFAULT_PATCHES = (2, 2)
@@ -45,7 +45,7 @@ class KernelSettings(traitlets.HasTraits):
 
     def _kernel_slider(self) -> ipywidgets.Box:
         """A slider round the prior's own kernel size, which is the stop "auto" in its middle."""
-        self._kernel_box = self._kernel_box or controls.box("sw-stack")
+        self._kernel_box = self._kernel_box or layout.box("sw-stack")
         usual = self.prior.kernel_size if isinstance(self.prior, KernelPrior) else 2.0
         stops: list[Any] = [float(f"{size:.3g}") for size in usual * _STOPS]
         stops[len(stops) // 2] = None
@@ -56,12 +56,12 @@ class KernelSettings(traitlets.HasTraits):
             stops,
             lambda size: f"{size:.3g} px" if size else "auto",
         )
-        controls.refill(self._kernel_box, slider)
+        layout.refill(self._kernel_box, slider)
         return self._kernel_box
 
     def _patches_code(self, script: Script) -> str:
         """What to append to the prior's name, if its patches have been changed."""
-        if with_patches(self.prior, self.patches) is self.prior:
+        if adjusted(self.prior, self.patches) is self.prior:
             return ""
         is_map = isinstance(self.patches, np.ndarray)
         return f".with_patches({script.trait('patches') if is_map else self.patches})"
@@ -86,8 +86,10 @@ class KernelSettings(traitlets.HasTraits):
             self.patches = self._last_patches if self.local else None
 
 
-def with_patches(prior: Any, patches: Any) -> Any:
-    """A kernel prior with these patches: the very same one, if it has them already."""
-    if not isinstance(prior, KernelPrior) or np.array_equal(patches, np.asarray(prior.patches)):
+def adjusted(prior: Any, patches: Any, kernel_size: float | None = None) -> Any:
+    """A kernel prior with these settings: the very same one, if nothing is to change."""
+    if not isinstance(prior, KernelPrior):
         return prior
-    return prior.with_patches(patches)
+    if not np.array_equal(patches, np.asarray(prior.patches)):
+        prior = prior.with_patches(patches)
+    return prior if kernel_size is None else prior.with_kernel_size(kernel_size)

@@ -6,20 +6,22 @@ import numpy as np
 import traitlets
 from traitlets import Bool
 
-from .. import plots
-from ..core.checks import as_weight, check_choice
-from ..elastic.prior import ElasticPrior
-from ..plots import palette
-from . import controls, scene
-from .canvas import Canvas
-from .chart import Chart
-from .contour_job import Outcome, as_used, segment_each, summary
-from .controls import WEIGHTS, Checked
-from .examples import SHADOWS
-from .explorer import ACTIONS, HIDE, Explorer
-from .scene import BLANK, Panel
-from .script import Script
-from .strokes import PAN, Stroke, Tool
+from ... import plots
+from ...core.checks import as_weight
+from ...elastic.prior import ElasticPrior
+from ...plots import palette
+from ..common.examples import SHADOWS
+from ..common.image_explorer import ACTIONS, HIDE, ImageExplorer
+from ..common.script import Script
+from ..display import scene
+from ..display.canvas import Canvas
+from ..display.chart import Chart
+from ..display.scene import BLANK, Panel
+from ..display.strokes import PAN, Stroke, Tool
+from ..frame import controls, layout
+from ..frame.controls import WEIGHTS
+from ..frame.traits import Checked, one_of
+from .jobs import Outcome, as_used, segment_each, summary
 
 _START = Tool("start", "freehand", "Start", "Click or draw where to start", palette.START, "point")
 _REVEAL = Tool("reveal", "brush", "Reveal", "Paint to undo hiding", palette.START, "eraser")
@@ -32,12 +34,7 @@ _TOOLTIPS = {
 _WEIGHTS = {"image_weight": "λ₁ image", "smooth_weight": "λ₂ smooth", "prior_weight": "λ₃ prior"}
 
 
-def _as_invariance(value: str, name: str) -> str:
-    check_choice(value, name, ("similarity", "affine"))
-    return value
-
-
-class ContourExplorer(Explorer):
+class ContourExplorer(ImageExplorer):
     """Watch a contour evolve, and steer it. Its ``result`` is what `segment` returns.
 
     Every argument, and every control, is a trait that can be set at any time.
@@ -63,7 +60,9 @@ class ContourExplorer(Explorer):
 
     init = traitlets.Any(help="The start: a point, outline or mask.").tag(solve=True, view=True)
     smooth_weight = Checked(1.0, as_weight, "How short and round it is kept.").tag(solve=True)
-    invariance = Checked(None, _as_invariance, "Which prior is used.").tag(solve=True)
+    invariance = one_of(("similarity", "affine"), "Which prior is used.", optional=True).tag(
+        solve=True
+    )
     compare = Bool(False, help="Show every prior side by side.").tag(solve=True)
     show_start = Bool(False, help="Show the contour that it started from.").tag(view=True)
     show_evidence = Bool(
@@ -79,7 +78,7 @@ class ContourExplorer(Explorer):
     ) -> None:
         self._outcome: Outcome | None = None
         self._replay = True
-        self._prior_choice = controls.box("sw-stack")
+        self._prior_choice = layout.box("sw-stack")
         traits = {"invariance": _own_invariance(prior)} | traits
         super().__init__("Contour explorer", image, prior=prior, appearance=appearance, **traits)
         canvas = Canvas(
@@ -89,19 +88,19 @@ class ContourExplorer(Explorer):
         self._offer_priors()
         sliders = [controls.slider(self, name, label, WEIGHTS) for name, label in _WEIGHTS.items()]
         self._prior_slider = sliders[-1]
-        overlays = controls.row(
+        overlays = layout.row(
             controls.toggle(self, "show_start", "Start"),
             self._truth_chip,
             controls.toggle(self, "show_evidence", "Log ratio"),
         )
         self._arrange(
-            controls.stage(canvas),
-            controls.sidebar(
+            layout.stage(canvas),
+            layout.sidebar(
                 *self._chooser(),
                 self._prior_choice,
-                controls.section("Weights", *sliders, beside=self._auto),
-                controls.section("Overlays", overlays),
-                controls.section("Energies", chart),
+                layout.section("Weights", *sliders, beside=self._auto),
+                layout.section("Overlays", overlays),
+                layout.section("Energies", chart),
             ),
         )
         self.observe(lambda change: chart.mark(change.new), "frame")
@@ -151,8 +150,8 @@ class ContourExplorer(Explorer):
         priors = self._priors()
         choice = controls.choice(self, "invariance", priors, [_TOOLTIPS[name] for name in priors])
         compare = controls.toggle(self, "compare", "Compare")
-        controls.refill(self._prior_choice, controls.section("Shape prior", choice, beside=compare))
-        controls.set_visible(self._prior_choice, len(priors) > 1)
+        layout.refill(self._prior_choice, layout.section("Shape prior", choice, beside=compare))
+        layout.set_visible(self._prior_choice, len(priors) > 1)
 
     def _start(self) -> None:
         self._prior_slider.disabled = self.prior is None or not (self.invariance or self.compare)

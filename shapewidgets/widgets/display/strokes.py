@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..geometry.masks import rasterize
-from ..plots import palette
+from ...geometry.masks import rasterize
+from ...plots import palette
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Tool:
     ----------
     name : str
         The value of the canvas's ``tool`` while this one is in hand.
-    kind : {"pan", "point", "polygon", "freehand", "brush"}
+    kind : {"pan", "polygon", "freehand", "brush"}
         How the pointer behaves. An eraser is a brush by another name.
     label, tooltip : str
     color : str
@@ -29,7 +29,7 @@ class Tool:
     """
 
     name: str
-    kind: Literal["pan", "point", "polygon", "freehand", "brush"]
+    kind: Literal["pan", "polygon", "freehand", "brush"]
     label: str
     tooltip: str
     color: str = palette.CONTOUR
@@ -37,7 +37,6 @@ class Tool:
 
 
 PAN = Tool("pan", "pan", "Pan", "Drag to move the view, and scroll to zoom")
-POINT = Tool("point", "point", "Point", "Click a point")
 POLYGON = Tool("polygon", "polygon", "Polygon", "Click each corner, then the first one again")
 FREEHAND = Tool("freehand", "freehand", "Freehand", "Drag once round the object")
 BRUSH = Tool("brush", "brush", "Brush", "Paint to add")

@@ -6,9 +6,9 @@ from typing import Any
 
 import ipywidgets
 
-from ..plots import palette
-from .cells import close_family
-from .runner import SCREEN, running_loop
+from ...plots import palette
+from ..frame.cells import close_family
+from ..frame.runner import SCREEN, running_loop
 
 # Drawing holds up the event loop, so it waits until the controls have been still this long.
 _QUIET_SECONDS = 0.3

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..appearance.images import as_image
-from ..geometry.masks import bounding_box
-from ..io.contrast import stretch
-from ..plots import palette
+from ...appearance.images import as_image
+from ...geometry.masks import bounding_box
+from ...io.contrast import stretch
+from ...plots import palette
 
 Layer: TypeAlias = dict[str, Any]
 Outlines: TypeAlias = Sequence[np.ndarray]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .cells import name_of
+from ..frame.cells import name_of
 from .examples import Example
 
 _WIDTH = 88

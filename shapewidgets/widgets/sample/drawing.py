@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from ..plots import palette
-from .explorer import ACTIONS, HIDE, Explorer
+from ...plots import palette
+from ..common.image_explorer import ACTIONS, HIDE, ImageExplorer
+from ..common.script import Script
+from ..display.strokes import PAN, Stroke, Tool
 from .retouch import Retouch
-from .script import Script
-from .strokes import PAN, Stroke, Tool
 
 DRAWING_TOOLS = [
     Tool("erase", "brush", "Erase", "Paint background over the object", palette.HALO, "eraser"),
@@ -20,7 +20,7 @@ DRAWING_TOOLS = [
 DRAWING_ACTIONS = ACTIONS | {"blank": "Erase everything, to draw your own"}
 
 
-class Drawable(Explorer):
+class Drawable(ImageExplorer):
     """Drawing and erasing replace ``image`` by a painted copy, and leave the original alone."""
 
     _retouch: Any = traitlets.Any()

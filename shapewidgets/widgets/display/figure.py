@@ -7,8 +7,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..plots.figures import TEXT
-from .runner import SCREEN
+from ...plots.figures import TEXT
+from ..frame.runner import SCREEN
 
 _FONT_SIZE = 7.2
 _MARGINS = (0.58, 0.31, 0.08, 0.2)  # Left, bottom, right and top, in inches.

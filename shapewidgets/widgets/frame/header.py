@@ -6,7 +6,7 @@ from typing import Any
 import anywidget
 from traitlets import Enum, Float, Unicode
 
-from .assets import asset
+from ..assets import asset
 
 
 class Header(anywidget.AnyWidget):

@@ -5,7 +5,7 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from . import controls
+from ..frame import controls, layout
 
 _DEVIATIONS = controls.evenly(-3, 3, 0.1)
 
@@ -33,7 +33,7 @@ class ModeSliders(ipywidgets.Box):
         for number, mode in enumerate(self._modes, 1):
             mode.observe(self._read, "amount")
             sliders.append(controls.slider(mode, "amount", f"Mode {number}", _DEVIATIONS, _signed))
-        controls.refill(self, *sliders)
+        layout.refill(self, *sliders)
 
     def close(self) -> None:
         """Close, and stop following the owner."""

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..elastic.distance import elastic_distance, elastic_geodesic
-from ..elastic.prior import ElasticPrior
-from ..geometry.masks import bounding_box, outlines_of
-from ..levelset.labels import class_index
-from ..levelset.prior import KernelPrior
-from ..plots import palette
-from . import scene
-from .scene import Layer, Outlines, Panel
+from ...elastic.distance import elastic_distance, elastic_geodesic
+from ...elastic.prior import ElasticPrior
+from ...geometry.masks import bounding_box, outlines_of
+from ...levelset.labels import class_index
+from ...levelset.prior import KernelPrior
+from ...plots import palette
+from ..display import scene
+from ..display.scene import Layer, Outlines, Panel
 
 RANDOM_SHAPES = 12
 GEODESIC_STEPS = 7

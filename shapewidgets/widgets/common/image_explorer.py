@@ -9,30 +9,30 @@ import numpy as np
 import traitlets
 from traitlets import Bool, Int, Unicode, link
 
-from ..appearance.images import as_image, hidden_pixels
-from ..core.checks import as_count, as_weight
-from ..datasets.dataset import Dataset
-from ..geometry.masks import as_region, is_outline, outlines_of
-from ..plots import palette
-from . import controls, scene
-from .canvas import Canvas
-from .chart import Chart
-from .controls import Checked
+from ...appearance.images import as_image, hidden_pixels
+from ...core.checks import as_count, as_weight
+from ...datasets.dataset import Dataset
+from ...geometry.masks import as_region, is_outline, outlines_of
+from ...plots import palette
+from ..display import scene
+from ..display.canvas import Canvas
+from ..display.chart import Chart
+from ..display.strokes import Stroke, Tool
+from ..frame import controls, layout
+from ..frame.live import Live
+from ..frame.runner import Progress
+from ..frame.traits import Checked
 from .examples import Example
-from .live import Live
-from .runner import Progress
 from .script import Script
-from .strokes import Stroke, Tool
 from .subject import Subject
 
 HIDE = Tool("hide", "brush", "Hide", "Paint over pixels to ignore them", palette.HIDDEN, "hide")
 ACTIONS = {"undo": "Undo the last stroke (Ctrl+Z)", "clear": "Clear all that was drawn by hand"}
 
 _UNDO_DEPTH = 30
-_loaded_solvers: set[object] = set()
 
 
-class Explorer(Live):
+class ImageExplorer(Live):
     """A solver at work on one image. A subclass has `_start`, `_draw_outcome` and `_tuning`."""
 
     image = traitlets.Any(help="The image on show.").tag(solve=True, view=True)
@@ -115,12 +115,8 @@ class Explorer(Live):
         else:
             self._start()
 
-    def _run_solver(self, solver: object, steps: Iterator[Any], *callbacks: Any) -> None:
-        """`_run`, with a word of warning the first time that a solver is used."""
-        self._run(steps if solver in _loaded_solvers else _announced(solver, steps), *callbacks)
-
     def _draw(self) -> None:
-        controls.set_visible(self._truth_chip, self.truth is not None)
+        layout.set_visible(self._truth_chip, self.truth is not None)
         if self.image is not None:
             self._backdrop = self._backdrop or scene.picture(self.image, like=self._original())
             self._draw_outcome(self._backdrop)
@@ -255,16 +251,9 @@ class Explorer(Live):
         return script.trait("image", image)
 
 
-def _announced(solver: object, steps: Iterator[Any]) -> Iterator[Any]:
-    yield Progress("Loading the solver (the first run compiles it)…")
-    for step in steps:
-        yield step
-        _loaded_solvers.add(solver)
-
-
 def _tune(**arguments: Any) -> Iterator[Any]:
     yield Progress("Tuning…", 0.0)
-    from ..evaluation.tuning import iter_tune
+    from ...evaluation.tuning import iter_tune
 
     for tuning in iter_tune(**arguments):
         yield tuning if tuning.progress == 1 else Progress(tuning.summary, tuning.progress)

@@ -10,8 +10,8 @@ import numpy as np
 import traitlets
 from traitlets import Bool, Dict, Float, Int, List, Unicode
 
-from .assets import asset
-from .runner import SCREEN
+from ..assets import asset
+from ..frame.runner import SCREEN
 from .scene import Layer, Panel
 from .strokes import Stroke, Tool
 
@@ -45,6 +45,7 @@ class Canvas(anywidget.AnyWidget):
     row_height = Int(None, allow_none=True).tag(sync=True)
     player = Bool(False).tag(sync=True)
     label = Unicode("Image").tag(sync=True)
+    variant = Unicode(help="The name of a layout in ``static/canvas.css``.").tag(sync=True)
     hint = Unicode(help="Shown while there are no panels.").tag(sync=True)
     selected = traitlets.Any(help="The key of the highlighted panel.")
     frame = Int(0, help="The frame of the film on show.")

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..elastic.distance import elastic_distance
-from ..elastic.prior import ElasticPrior
-from ..geometry.masks import as_region
-from ..geometry.overlap import overlap_scores, region_distance
-from ..segmentation import Segmentation, iter_segment
-from .scene import BLANK
-from .subject import Subject
+from ...elastic.distance import elastic_distance
+from ...elastic.prior import ElasticPrior
+from ...geometry.masks import as_region
+from ...geometry.overlap import overlap_scores, region_distance
+from ...segmentation import Segmentation, iter_segment
+from ..common.subject import Subject
+from ..display.scene import BLANK
 
 # A run that takes longer than this many seconds is shown as it goes.
 _SLOW = 0.15

@@ -1,6 +1,6 @@
-"""Controls that are bound to a widget's traits, and the boxes that arrange them.
+"""Controls that are bound to a widget's traits.
 
-Each control takes its tooltip from its trait's help.
+Each takes its tooltip from its trait's help.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,31 +8,7 @@ from typing import Any
 
 import ipywidgets
 import numpy as np
-from traitlets import HasTraits, TraitType, link
-
-from ..core.checks import check_choice
-from .cells import close_family
-
-
-class Checked(TraitType[Any, Any]):
-    """A trait whose values pass through ``check(value, name)``, as the engine's arguments do."""
-
-    def __init__(self, default: Any, check: Callable[[Any, str], Any], help: str) -> None:
-        super().__init__(default, allow_none=default is None, help=help)
-        self.check = check
-
-    def validate(self, owner: HasTraits, value: Any) -> Any:
-        return self.check(value, str(self.name))
-
-
-def one_of(choices: Sequence[str], help: str) -> Checked:
-    """A trait that is one of some words, and by default the first."""
-
-    def check(value: str, name: str) -> str:
-        check_choice(value, name, choices)
-        return value
-
-    return Checked(choices[0], check, help)
+from traitlets import HasTraits, link
 
 
 def evenly(first: float, last: float, step: float) -> list[float]:
@@ -103,51 +79,6 @@ def button(
     control = ipywidgets.Button(description=label, tooltip=tooltip)
     control.on_click(lambda _: action())
     return control.add_class("sw-primary" if primary else "sw-button")
-
-
-def note(text: str = "") -> ipywidgets.Label:
-    """Quiet plain text, which wraps."""
-    return ipywidgets.Label(text).add_class("sw-note")
-
-
-def box(css_class: str, *children: ipywidgets.Widget) -> ipywidgets.Box:
-    """A box laid out by a class of ``static/app.css``."""
-    return ipywidgets.Box(children, _dom_classes=[css_class])
-
-
-def row(*children: ipywidgets.Widget) -> ipywidgets.Box:
-    """Controls side by side."""
-    return box("sw-row", *children)
-
-
-def section(
-    title: str, *children: ipywidgets.Widget, beside: ipywidgets.Widget | None = None
-) -> ipywidgets.Box:
-    """Controls under a heading, which may have one more control beside it."""
-    heading = [ipywidgets.Label(title), *([] if beside is None else [beside])]
-    return box("sw-section", box("sw-heading", *heading), *children)
-
-
-def stage(*children: ipywidgets.Widget) -> ipywidgets.Box:
-    """The column that takes whatever width is left, for canvases."""
-    return box("sw-stage", *children)
-
-
-def sidebar(*children: ipywidgets.Widget) -> ipywidgets.Box:
-    """A narrow column, for sections."""
-    return box("sw-sidebar", *children)
-
-
-def refill(container: ipywidgets.Box, *children: ipywidgets.Widget) -> None:
-    """Replace what a box holds, and close what it held."""
-    earlier, container.children = container.children, children
-    for child in earlier:
-        close_family(child)
-
-
-def set_visible(control: ipywidgets.DOMWidget, visible: bool) -> None:
-    """Show or hide a control."""
-    control.layout.display = None if visible else "none"
 
 
 def _help(owner: HasTraits, name: str) -> str:

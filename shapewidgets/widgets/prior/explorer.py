@@ -1,6 +1,5 @@
 """`PriorExplorer`: what a prior has learnt."""
 
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
@@ -8,19 +7,18 @@ import numpy as np
 import traitlets
 from traitlets import Bool, Int
 
-from ..core.checks import as_count
-from ..elastic.prior import ElasticPrior
-from ..levelset.prior import KernelPrior
-from . import controls, prior_views
-from .canvas import Canvas
-from .controls import Checked, one_of, set_visible
-from .examples import SHADOWS
-from .kernel_settings import KernelSettings
-from .live import Live
+from ...elastic.prior import ElasticPrior
+from ...levelset.prior import KernelPrior
+from ..common.examples import SHADOWS
+from ..common.kernel_settings import KernelSettings
+from ..common.script import Script
+from ..display.canvas import Canvas
+from ..frame import controls, layout
+from ..frame.live import Live
+from ..frame.traits import Checked, one_of
+from . import views
+from .jobs import Outcome, View, elastic_job, kernel_job
 from .mode_sliders import ModeSliders
-from .prior_jobs import Outcome, announced, elastic_job, kernel_job
-from .prior_views import Sheet
-from .script import Script
 
 _VIEWS = {"Aligned": "aligned", "Modes": "modes", "Random": "random", "Geodesic": "geodesic"}
 _INVARIANCES = {"Similarity": "similarity", "Affine": "affine"}
@@ -89,11 +87,11 @@ class PriorExplorer(Live, KernelSettings):
         self._canvases = [Canvas(label="Shapes") for _ in range(2)]
         self._strip = Canvas(columns="repeat(auto-fill, minmax(54px, 1fr))", row_height=70)
         self._strip.on_select(self._select)
-        self._sections = [controls.section("", canvas) for canvas in (*self._canvases, self._strip)]
-        self._sheets = controls.box("sw-sheets", *self._sections[:2])
-        self._sidebar = controls.sidebar()
-        strip = controls.box("sw-strip", self._sections[2])
-        self._arrange(controls.stage(self._sheets, strip), self._sidebar)
+        self._sections = [layout.section("", canvas) for canvas in (*self._canvases, self._strip)]
+        self._sheets = layout.box("sw-sheets", *self._sections[:2])
+        self._sidebar = layout.sidebar()
+        strip = layout.box("sw-strip", self._sections[2])
+        self._arrange(layout.stage(self._sheets, strip), self._sidebar)
         self.add_class("sw-shapes")
         self._furnish()
         self._begin()
@@ -101,7 +99,7 @@ class PriorExplorer(Live, KernelSettings):
     @property
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
-        script, count = Script(self, SHADOWS), prior_views.RANDOM_SHAPES
+        script, count = Script(self, SHADOWS), views.RANDOM_SHAPES
         prior = script.trait("prior")
         if isinstance(self.prior, KernelPrior):
             size = "" if self.kernel_size is None else f".with_kernel_size({self.kernel_size})"
@@ -109,7 +107,7 @@ class PriorExplorer(Live, KernelSettings):
             script.add(f"shapes = result.sample({count}, rng={self.rng}, label={self.label!r})")
             return str(script)
         ends = ", ".join(f"result.examples[{end}]" for end in self._ends())
-        steps = prior_views.GEODESIC_STEPS
+        steps = views.GEODESIC_STEPS
         amounts = self.coefficients[: len(self.result.mode_sd)] if self.result else []
         shown = {
             "aligned": "shapes, mean = result.aligned, result.mean",
@@ -138,14 +136,14 @@ class PriorExplorer(Live, KernelSettings):
         if isinstance(self.prior, KernelPrior):
             self._pages = {}
             grids = controls.choice(self, "patches", _GRIDS)
-            kernel = self._kernel_slider(), controls.note(_NOTES["kernel"])
+            kernel = self._kernel_slider(), layout.note(_NOTES["kernel"])
             sections = [
-                controls.section("Kernel", *kernel, beside=self._shuffle()),
-                controls.section("Patches", self._scope(), grids, controls.note(_NOTES["patches"])),
+                layout.section("Kernel", *kernel, beside=self._shuffle()),
+                layout.section("Patches", self._scope(), grids, layout.note(_NOTES["patches"])),
             ]
         else:
             sections = self._elastic_controls()
-        controls.refill(self._sidebar, *sections)
+        layout.refill(self._sidebar, *sections)
         self._set({}, self._redraw)
 
     def _elastic_controls(self) -> list[ipywidgets.Widget]:
@@ -158,18 +156,18 @@ class PriorExplorer(Live, KernelSettings):
             controls.slider(self, "first", "From", examples, str),
             controls.slider(self, "last", "To", examples, str),
         ]
-        notes = {view: controls.note(_NOTES[view]) for view in _VIEWS.values()}
+        notes = {view: layout.note(_NOTES[view]) for view in _VIEWS.values()}
         self._pages = {
-            "aligned": controls.section("Alignment", notes["aligned"]),
-            "modes": controls.section("Modes", self._mode_sliders, notes["modes"], beside=reset),
-            "random": controls.section("Random shapes", notes["random"], beside=self._shuffle()),
-            "geodesic": controls.section("Geodesic", *ends, notes["geodesic"]),
+            "aligned": layout.section("Alignment", notes["aligned"]),
+            "modes": layout.section("Modes", self._mode_sliders, notes["modes"], beside=reset),
+            "random": layout.section("Random shapes", notes["random"], beside=self._shuffle()),
+            "geodesic": layout.section("Geodesic", *ends, notes["geodesic"]),
         }
         space = controls.choice(self, "invariance", _INVARIANCES)
         compare = controls.toggle(self, "compare", "Compare")
         return [
             controls.choice(self, "view", _VIEWS),
-            controls.section("Shape space", space, beside=compare),
+            layout.section("Shape space", space, beside=compare),
             *self._pages.values(),
         ]
 
@@ -200,27 +198,9 @@ class PriorExplorer(Live, KernelSettings):
         if isinstance(self.prior, KernelPrior):
             steps = kernel_job(self.prior, self.patches, self.kernel_size, self.label, self.rng)
         else:
-            steps = elastic_job(self.prior, self.invariance, self._spaces(), self._elastic_view())
-        if self._outcome is None:
-            steps = announced(steps)
-        self._run(steps, self._show, self._finish)
-
-    def _elastic_view(self) -> Callable[[ElasticPrior], Sheet]:
-        example, amounts, rng, ends = self.example, self.coefficients, self.rng, self._ends()
-        view = self.view
-
-        def draw(prior: ElasticPrior) -> Sheet:
-            for name, index in zip(("example", "first", "last"), (example, *ends), strict=True):
-                as_count(index or 0, name, len(prior.examples) - 1, least=0)
-            if view == "aligned":
-                return prior_views.aligned(prior, example)
-            if view == "modes":
-                return prior_views.modes(prior, amounts)
-            if view == "random":
-                return prior_views.random_outlines(prior, rng)
-            return prior_views.geodesic(prior, ends)
-
-        return draw
+            view = View(self.view, self.example, self.coefficients, self.rng, self._ends())
+            steps = elastic_job(self.prior, self.invariance, self._spaces(), view)
+        self._run_solver((PriorExplorer, type(self.prior)), steps, self._show, self._finish)
 
     def _show(self, outcome: Outcome) -> None:
         self._outcome = outcome
@@ -231,24 +211,24 @@ class PriorExplorer(Live, KernelSettings):
         if isinstance(prior, ElasticPrior):
             shown = map(self.prior.with_invariance, self._spaces())
             self._mode_sliders.offer(max(len(each.mode_sd) for each in shown))
-        self._say(prior_views.summary(prior))
+        self._say(views.summary(prior))
         self.set_trait("result", prior)
 
     def _draw(self) -> None:
         for view, page in self._pages.items():
-            set_visible(page, view == self.view)
+            layout.set_visible(page, view == self.view)
         if self._outcome is None:
             return
         sheets = [*self._outcome.sheets, None][:2]
         for section, sheet in zip(self._sections, [*sheets, self._outcome.strip], strict=True):
-            set_visible(section, sheet is not None)
+            layout.set_visible(section, sheet is not None)
             if sheet is not None:
                 heading, canvas = section.children
                 heading.children[0].value = sheet.title
                 with canvas.hold_sync():
                     canvas.columns = sheet.columns or canvas.columns
                     canvas.show(sheet.panels, sheet.legend)
-        stacked = self._outcome.sheets[0].columns == prior_views.GEODESIC_STEPS
+        stacked = self._outcome.sheets[0].columns == views.GEODESIC_STEPS
         self._sheets.layout.flex_flow = "column" if stacked else "row"
         chosen = {"aligned": self.example, "geodesic": self.last}.get(self.view)
         self._strip.selected = (self.label,) if isinstance(self.prior, KernelPrior) else chosen
@@ -256,7 +236,7 @@ class PriorExplorer(Live, KernelSettings):
     def _portrait(self) -> Any:
         if not (isinstance(self.prior, ElasticPrior) and self.compare):
             return super()._portrait()
-        from ..plots.figures import panels
+        from ...plots.figures import panels
 
         whole, rows = panels(None, len(_INVARIANCES), 1, width=8, aspect=0.3)
         for row, space in zip(rows, _INVARIANCES.values(), strict=True):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .. import datasets
-from ..appearance.model import Appearance
-from ..datasets.dataset import Dataset
-from ..elastic.prior import ElasticPrior
-from ..levelset.prior import KernelPrior
-from .runner import Progress
+from ... import datasets
+from ...appearance.model import Appearance
+from ...datasets.dataset import Dataset
+from ...elastic.prior import ElasticPrior
+from ...levelset.prior import KernelPrior
+from ..frame.runner import Progress
 
 
 @dataclass(frozen=True)

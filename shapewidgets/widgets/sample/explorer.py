@@ -1,31 +1,32 @@
 """`SampleExplorer`: every plausible segmentation, by class, with confidence bounds."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import traitlets
 from traitlets import Bool, Int
 
-from .. import plots
-from ..core.checks import MAX_SAMPLES, as_count
-from ..geometry.masks import outlines_of
-from ..levelset.samples import Samples
-from ..plots import palette
-from ..sampling import METHODS, iter_sample
-from ..segmentation import iter_segment
-from . import controls, sample_views, scene
-from .canvas import Canvas
-from .chart import Chart
-from .controls import WEIGHTS, Checked, one_of, set_visible
+from ... import plots
+from ...core.checks import MAX_SAMPLES, as_count
+from ...geometry.masks import outlines_of
+from ...levelset.samples import Samples
+from ...plots import palette
+from ...sampling import METHODS
+from ..common.examples import DIGITS
+from ..common.kernel_settings import KernelSettings, adjusted
+from ..common.script import Script
+from ..display import scene
+from ..display.canvas import Canvas
+from ..display.chart import Chart
+from ..display.scene import Layer, Panel
+from ..frame import controls, layout
+from ..frame.controls import WEIGHTS
+from ..frame.runner import Runner
+from ..frame.traits import Checked, one_of
+from . import views
 from .drawing import DRAWING_ACTIONS, DRAWING_TOOLS, Drawable
-from .examples import DIGITS
-from .kernel_settings import KernelSettings, with_patches
-from .runner import Runner
-from .sample_views import Digest, Gallery
-from .scene import Layer, Panel
-from .script import Script
-from .subject import Subject
+from .gallery import Gallery, ranking
+from .jobs import Digest, digests, point_estimate
 
 _COUNTS = [50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
 _LEVELS = [0.01, 0.025, *controls.evenly(0.05, 0.45, 0.05)]
@@ -143,14 +144,14 @@ class SampleExplorer(Drawable, KernelSettings):
         about = ["Draws from the stated model", "The paper's heuristic: its bounds are too narrow"]
         accepts = {"Accept on shape": "shape", "On full energy": "full"}
         charts = {"Energy by class": "energy", "Precision, recall": "precision"}
-        self._published_controls = controls.box(
+        self._published_controls = layout.box(
             "sw-stack",
             controls.slider(self, "gamma", "γ shapes", range(1, 11), str),
             controls.choice(self, "accept_on", accepts),
         )
         self._occluder_chip = controls.toggle(self, "show_occluder", "Occluder")
         self._chart_choice = controls.choice(self, "chart", charts)
-        overlays = controls.row(
+        overlays = layout.row(
             controls.toggle(self, "show_bounds", "Bounds"),
             controls.toggle(self, "show_heat", "Heat map"),
             self._occluder_chip,
@@ -160,13 +161,13 @@ class SampleExplorer(Drawable, KernelSettings):
         orders = {"Probability": "probability", "Energy": "energy"}
         self._order = controls.choice(self, "rank_by", orders)
         self._arrange(
-            controls.stage(canvas, overlays, levels.add_class("sw-wide-readout")),
-            controls.sidebar(controls.section("Gallery", self._gallery, beside=self._order)),
-            controls.sidebar(
+            layout.stage(canvas, overlays, levels.add_class("sw-wide-readout")),
+            layout.sidebar(layout.section("Gallery", self._gallery, beside=self._order)),
+            layout.sidebar(
                 *self._chooser(),
-                controls.section(
+                layout.section(
                     "Sampler",
-                    controls.row(controls.choice(self, "method", methods, about), self._scope()),
+                    layout.row(controls.choice(self, "method", methods, about), self._scope()),
                     self._kernel_slider(),
                     controls.slider(self, "image_weight", "Data weight", WEIGHTS),
                     controls.slider(self, "prior_weight", "Prior weight", WEIGHTS),
@@ -174,7 +175,7 @@ class SampleExplorer(Drawable, KernelSettings):
                     self._published_controls,
                     beside=self._auto,
                 ),
-                controls.box("sw-stack", self._chart_choice, chart),
+                layout.box("sw-stack", self._chart_choice, chart),
             ),
         )
         self.add_class("sw-three-columns")
@@ -187,13 +188,13 @@ class SampleExplorer(Drawable, KernelSettings):
 
     def _start(self) -> None:
         self._aside.stop()
-        stages = _stages(self._subject, self.prior, self.patches, self._settings())
-        steps, source = sample_views.digests(stages, self.rank_by), self._original()
+        steps = digests(self._subject, self.prior, self.patches, self._settings(), self.rank_by)
+        source = self._original()
         self._run_solver(self.method, steps, lambda got: self._show(got, source), self._finish)
 
     def _show(self, digest: Digest, source: Any) -> None:
         self._digest, self._digest_source = digest, source
-        set_visible(self._order, len(digest.samples.classes) > 1)
+        layout.set_visible(self._order, len(digest.samples.classes) > 1)
         self._gallery.rank(digest.gallery, len(digest.samples.classes))
         with self._canvas.hold_sync():
             self._redraw()
@@ -202,11 +203,11 @@ class SampleExplorer(Drawable, KernelSettings):
         self._header.report("busy", f"Sampling… {drawn:,} so far", drawn / self.n_samples)
 
     def _finish(self, digest: Digest) -> None:
-        self._conclude(digest.samples, sample_views.summary(digest.samples))
+        self._conclude(digest.samples, views.summary(digest.samples))
         self._plot()
 
     def _tuning(self) -> dict[str, Any]:
-        return {"prior": with_patches(self.prior, self.patches), "sampling": True}
+        return {"prior": adjusted(self.prior, self.patches), "sampling": True}
 
     def _samples_on_show(self) -> Digest | None:
         """The latest digest, unless it is of another image."""
@@ -218,9 +219,9 @@ class SampleExplorer(Drawable, KernelSettings):
     # Showing
 
     def _draw(self) -> None:
-        set_visible(self._published_controls, self.method == "published")
-        set_visible(self._occluder_chip, self.method == "posterior")
-        set_visible(self._chart_choice, self.truth is not None)
+        layout.set_visible(self._published_controls, self.method == "published")
+        layout.set_visible(self._occluder_chip, self.method == "posterior")
+        layout.set_visible(self._chart_choice, self.truth is not None)
         self._gallery.selected = (self.label, self.rank)
         super()._draw()
 
@@ -235,7 +236,7 @@ class SampleExplorer(Drawable, KernelSettings):
                 layers.append(scene.wash(samples.occlusion(label), palette.OCCLUDER, 0.8))
                 legend["Occluder"] = palette.OCCLUDER
             if self.show_bounds and samples.found:
-                bounds, levels = sample_views.bounds(samples, label, self.level)
+                bounds, levels = views.bounds(samples, label, self.level)
                 layers, legend = layers + bounds, levels | legend
             frames = [*digest.chain, self._chosen_sample(samples)]
             layers.append(scene.film(frames, palette.START, fill=0.3))
@@ -270,7 +271,7 @@ class SampleExplorer(Drawable, KernelSettings):
         if self._begun and self._runner.busy:
             self.refresh()
         elif self._digest is not None:
-            self._gallery.show(sample_views.gallery(self._digest.samples, self.rank_by))
+            self._gallery.show(ranking(self._digest.samples, self.rank_by))
 
     @traitlets.observe("chart")
     def _plot(self, _: Any = None) -> None:
@@ -280,19 +281,9 @@ class SampleExplorer(Drawable, KernelSettings):
         self._aside.stop()
         if self.chart == "energy" or truth is None:
             return self._chart.plot(lambda axes: plots.energy_by_class(samples, axes))
-        prior = with_patches(self.prior, self.patches)
-        if self.kernel_size is not None:
-            prior = prior.with_kernel_size(self.kernel_size)
         self._aside.submit(
-            iter_segment(self._subject.evidence(self.prior), prior),
+            point_estimate(self._subject, self.prior, self.patches, self.kernel_size),
             finish=lambda estimate: self._chart.plot(
                 lambda axes: plots.precision_recall(samples, truth, estimate, axes)
             ),
         )
-
-
-def _stages(
-    subject: Subject, prior: Any, patches: Any, settings: dict[str, Any]
-) -> Iterator[Samples]:
-    """A generator, so that gathering the evidence is left to the worker too."""
-    yield from iter_sample(subject.evidence(prior), with_patches(prior, patches), **settings)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from .app import App
-from .runner import SCREEN
+from .runner import SCREEN, Progress
+
+_loaded_solvers: set[object] = set()
 
 
 class Live(App):
@@ -49,6 +51,10 @@ class Live(App):
             # Drawing comes first, or it might queue behind the worker for Numba's compiler.
             self._due = dict.fromkeys([self._redraw, self.refresh])
 
+    def _run_solver(self, solver: object, steps: Iterator[Any], *callbacks: Any) -> None:
+        """`_run`, with a word of warning the first time that a solver is used."""
+        self._run(steps if solver in _loaded_solvers else _announced(solver, steps), *callbacks)
+
     def _redraw(self) -> None:
         with self._showing_errors():
             self._draw()
@@ -73,3 +79,10 @@ class Live(App):
                     action = next(iter(self._due))
                     del self._due[action]
                     action()
+
+
+def _announced(solver: object, steps: Iterator[Any]) -> Iterator[Any]:
+    yield Progress("Getting ready (the first run compiles)…")
+    for step in steps:
+        yield step
+        _loaded_solvers.add(solver)

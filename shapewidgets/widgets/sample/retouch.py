@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..appearance.images import as_image
-from .script import Script
+from ...appearance.images import as_image
+from ..common.script import Script
 
 
 @dataclass(frozen=True, eq=False)

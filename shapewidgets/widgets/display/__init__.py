@@ -1,0 +1,1 @@
+"""What widgets draw on: the canvas for pictures, and the chart for figures."""

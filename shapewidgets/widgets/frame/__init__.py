@@ -1,0 +1,1 @@
+"""What every widget is built on: its header, its controls, its background work and its cell."""
