@@ -10,8 +10,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .io.access import write_bytes
-
 if TYPE_CHECKING:
     from .datasets.dataset import Dataset
     from .evaluation.model import Model
@@ -84,6 +82,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _lab(options: argparse.Namespace) -> int:
     """Copy the tutorials to a folder, keeping any that are there, and open JupyterLab."""
+    from .io.access import write_bytes
+
     tutorials = _find_tutorials()
     for tutorial in tutorials:
         target = options.folder / tutorial.name

@@ -1,8 +1,14 @@
-"""Limits on the size of a job, and checks on scalar arguments."""
+"""Limits on the size of a job, and checks on arguments."""
 
 import math
 import numbers
 from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Seed: TypeAlias = int | np.random.Generator | None
 
 MAX_PIXELS = 8192 * 8192
 MAX_EXAMPLES = 10_000
@@ -21,6 +27,24 @@ def as_count(value: int, name: str, limit: int, least: int = 1) -> int:
     if not isinstance(value, numbers.Integral) or not least <= value <= limit:
         raise ValueError(f"{name} is {value!r}; give a whole number from {least} to {limit:,}.")
     return int(value)
+
+
+def as_generator(rng: Seed) -> np.random.Generator:
+    """The generator itself, or a new one from a seed."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"rng is {rng!r}; give a whole number, 0 or more, or a numpy.random.Generator."
+        ) from None
+
+
+def as_array(value: ArrayLike, name: str) -> np.ndarray:
+    """An array of any type, which is not a copy."""
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths; give them one length.") from None
 
 
 def check_choice(value: str, name: str, choices: Sequence[str]) -> None:

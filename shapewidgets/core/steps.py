@@ -1,8 +1,13 @@
-"""The state that every contour solver yields after each of its steps."""
+"""Work that goes in steps, and the state that every contour solver yields after each."""
 
+import collections
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
+
+State = TypeVar("State")
 
 CONVERGED = "converged"
 STEP_LIMIT = "step limit"
@@ -34,3 +39,8 @@ class Step:
     contours: tuple[np.ndarray, ...]
     energies: Energies
     stop_reason: str | None = None
+
+
+def last(states: Iterable[State]) -> State:
+    """Run work to its end, and keep only its final state."""
+    return collections.deque(states, maxlen=1)[0]

@@ -27,25 +27,29 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(worker_count(), thread_name_prefix=_PREFIX)
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread, since its rounding depends on how many it has.
+@functools.cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401 - SciPy has a BLAS of its own, found only once loaded.
+    from threadpoolctl import ThreadpoolController
 
-    The limit is global, so the first thread to enter sets it and the last to leave lifts it.
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread.
+
+    Its rounding depends on how many it has, and its spare ones spin on the cores that ours need.
+    The limit is global, so it lasts from when the first thread enters until the last leaves.
     """
 
     def __init__(self) -> None:
         self._lock, self._users = threading.Lock(), 0
 
-    @functools.cached_property
-    def _libraries(self) -> Any:
-        from threadpoolctl import ThreadpoolController
-
-        return ThreadpoolController()
-
     def __enter__(self) -> None:
         with self._lock:
             if not self._users:
-                self._limit = self._libraries.limit(limits=1, user_api="blas")
+                self._limit = _blas().limit(limits=1)
+                self._let_go()
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -53,6 +57,12 @@ class _SerialBlas:
             self._users -= 1
             if not self._users:
                 self._limit.restore_original_limits()
+                self._let_go()
+
+    def _let_go(self) -> None:
+        """threadpoolctl ignores other threads until the one that set a limit leaves a context."""
+        with _blas().limit():
+            pass
 
 
 serial_blas = _SerialBlas()
@@ -62,6 +72,7 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     """Apply a function to each item on the pool, in order. A nested call runs where it is."""
     items = list(items)
     nested = threading.current_thread().name.startswith(_PREFIX)
-    if nested or len(items) < 2 or worker_count() == 1:
-        return [function(item) for item in items]
-    return list(_pool(os.getpid()).map(function, items))
+    with serial_blas:
+        if nested or len(items) < 2 or worker_count() == 1:
+            return [function(item) for item in items]
+        return list(_pool(os.getpid()).map(function, items))

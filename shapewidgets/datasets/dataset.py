@@ -6,12 +6,11 @@ from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from ..core.checks import MAX_EXAMPLES, as_count
+from ..core.checks import MAX_EXAMPLES, Seed, as_count, as_generator
 from ..core.display import Displayable
 
 Items: TypeAlias = np.ndarray | Sequence[Any]
 Pair: TypeAlias = tuple[np.ndarray, np.ndarray]
-Seed: TypeAlias = int | np.random.Generator | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +99,7 @@ class Dataset(Displayable):
 
 def simulate(make_pair: Callable[[np.random.Generator], Pair], n: int, rng: Seed) -> Dataset:
     """Stack ``n`` pairs, drawn one after another from a single stream of random numbers."""
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
     pairs = [make_pair(generator) for _ in range(as_count(n, "n", MAX_EXAMPLES))]
     images, masks = zip(*pairs, strict=True)
     return Dataset(np.stack(images), np.stack(masks))

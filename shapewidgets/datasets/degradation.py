@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import as_count, as_weight
+from ..core.checks import Seed, as_array, as_count, as_generator, as_weight
 from ..geometry.masks import as_mask
-from .dataset import Seed
 
 
 def degrade(
@@ -43,12 +42,13 @@ def degrade(
         The image. Its values are not clipped to any range.
     """
     mask = as_mask(mask, allow_blank=True)
-    generator = np.random.default_rng(rng)
-    if np.ndim(occlusion) == 0:
-        side = as_count(np.asarray(occlusion).item(), "occlusion", max(mask.shape), least=0)
+    generator = as_generator(rng)
+    occlusion = as_array(occlusion, "occlusion")
+    if occlusion.ndim == 0:
+        side = as_count(occlusion.item(), "occlusion", max(mask.shape), least=0)
         covered = _random_square(mask, side, generator)
     else:
-        covered = np.asarray(occlusion) != 0
+        covered = occlusion != 0
     if covered.shape != mask.shape:
         raise ValueError(
             f"occlusion has size {covered.shape} but the mask has size {mask.shape}; "

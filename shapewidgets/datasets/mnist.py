@@ -10,8 +10,8 @@ from importlib import resources
 import numpy as np
 from scipy import ndimage
 
-from ..core.checks import as_count
-from .dataset import Dataset, Seed
+from ..core.checks import Seed, as_count, as_generator
+from .dataset import Dataset
 from .degradation import degrade
 
 _WHITE = 15
@@ -37,7 +37,7 @@ def digits(n: int = 100, rng: Seed = 0, noise: float = 25.0) -> Dataset:
         grey = np.load(file)["grey"]
     classes, examples = grey.shape[:2]
     turns, labels = np.divmod(np.arange(as_count(n, "n", classes * examples)), classes)
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
     order = generator.random((classes, examples)).argsort(axis=1)
     masks = np.stack([_enlarge(digit) for digit in grey[labels, order[labels, turns]]])
     images = np.stack([degrade(mask, noise, occlusion=14, rng=generator) for mask in masks])

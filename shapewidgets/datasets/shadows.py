@@ -2,15 +2,9 @@
 
 import numpy as np
 
-from .dataset import Dataset, Pair, Seed, simulate
-from .echoes import (
-    SIZE,
-    body_axes,
-    cast_shadow,
-    echo_power,
-    smooth_noise,
-    speckle,
-)
+from ..core.checks import Seed
+from .dataset import Dataset, Pair, simulate
+from .echoes import SIZE, body_axes, cast_shadow, echo_power, smooth_noise, speckle
 
 
 def sonar(n: int = 100, rng: Seed = 0) -> Dataset:

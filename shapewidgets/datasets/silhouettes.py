@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..core.checks import Seed
 from ..geometry.masks import rasterize
-from .dataset import Dataset, Pair, Seed, simulate
+from .dataset import Dataset, Pair, simulate
 from .degradation import degrade
 
 _AIRCRAFT_SIZE = (64, 64)

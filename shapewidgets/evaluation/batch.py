@@ -1,6 +1,7 @@
 """Segmenting a whole folder."""
 
 import contextlib
+import numbers
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -106,7 +107,8 @@ def segment_all(
     """Apply a model to many images, reading each only when its turn comes.
 
     An image that fails is named in a warning and in the result, and the rest still finish. The
-    work runs on threads; inside ``joblib.parallel_config(backend="dask")`` it runs on the cluster.
+    work runs on threads, and a long run on helper processes too. Inside
+    ``joblib.parallel_config(backend="dask")`` it runs on the cluster.
 
     Parameters
     ----------
@@ -129,6 +131,8 @@ def segment_all(
         raise ValueError(
             "model is not a Model; give Model.fit(examples) or Model(prior, appearance)."
         )
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs is {n_jobs!r}; give 1 or more, or -1 for one for each core.")
     sources = name_sources(images)
     model.apply(np.zeros((32, 32)))  # Bad settings are one error, and not one for each image.
     folder = None if out is None else ResultsFolder(out)

@@ -1,6 +1,6 @@
 """The cross-validation of Bryner and Srivastava, on any data set."""
 
-import functools
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +9,9 @@ import numpy as np
 
 from ..appearance.evidence import gather_evidence
 from ..appearance.model import Appearance
-from ..core.checks import as_count, as_weight
-from ..core.threads import parallel_map
-from ..datasets.dataset import Dataset, Seed
+from ..core.checks import Seed, as_count, as_generator, as_weight
+from ..core.spreading import spread
+from ..datasets.dataset import Dataset
 from ..elastic.distance import elastic_distance
 from ..elastic.prior import ElasticPrior
 from ..geometry.masks import as_region, largest_component
@@ -110,27 +110,45 @@ def cross_validate(
     if np.ndim(weights) not in (1, 2) or np.shape(weights)[-1] != 3:
         raise ValueError("weights must be rows of (image_weight, smooth_weight, prior_weight).")
     rows = np.reshape([as_weight(weight, "a weight") for weight in np.ravel(weights)], (-1, 3))
-    generator = np.random.default_rng(rng)
+    generator = as_generator(rng)
     orders = [generator.permutation(len(data)) for _ in range(as_count(splits, "splits", 1000))]
-    tested, distances = np.sort(np.array(orders)[:, n_train:]), []
-    with tqdm(total=tested.size, unit="image", delay=5, leave=False, disable=not progress) as bar:
-        for order, tests in zip(orders, tested, strict=True):
-            images, masks = zip(*data[order[:n_train]], strict=True)
-            appearance = Appearance.fit(images, masks, features)
-            priors = [None, *(ElasticPrior.fit(masks, name) for name in PRIORS[1:])]
-            score = functools.partial(_score, data, appearance, priors, rows)
-            for start in range(0, len(tests), 16):
-                distances += parallel_map(score, tests[start : start + 16].tolist())
-                bar.update(len(tests[start : start + 16]))
-    return CrossValidation(rows, tested, np.reshape(distances, (*tested.shape, len(rows), 3, 2)))
+    tested = np.sort(np.array(orders)[:, n_train:])
+    distances = np.empty((*tested.shape, len(rows), len(PRIORS), len(MEASURES)))
+    total = len(orders) + tested.size
+    with tqdm(total=total, unit="step", delay=5, leave=False, disable=not progress) as bar:
+        learnt = []
+        for order in orders:
+            learnt.append(_learn(data[order[:n_train]], features))
+            bar.update()
+        tasks = (
+            (place, f"mask {index}", *data[int(index)], *learnt[place[0]], rows)
+            for place, index in np.ndenumerate(tested)
+        )
+        with contextlib.closing(spread(_score, tasks, tested.size)) as results:
+            for place, scores in results:
+                distances[place] = scores
+                bar.update()
+    return CrossValidation(rows, tested, distances)
+
+
+def _learn(train: Dataset, features: str) -> tuple[Appearance, list[Any]]:
+    images, masks = zip(*train, strict=True)
+    priors = [None, *(ElasticPrior.fit(masks, name) for name in PRIORS[1:])]
+    return Appearance.fit(images, masks, features), priors
 
 
 def _score(
-    data: Dataset, appearance: Appearance, priors: list[Any], weights: np.ndarray, index: int
-) -> list[tuple[float, float]]:
-    image, mask = data[index]
+    place: tuple[int, ...],
+    name: str,
+    image: np.ndarray,
+    mask: np.ndarray,
+    appearance: Appearance,
+    priors: list[Any],
+    weights: np.ndarray,
+) -> tuple[tuple[int, ...], np.ndarray]:
+    """A test image's place in the table, and its distances by weights and by prior."""
     evidence = gather_evidence(image, appearance)
-    truth = largest_component(as_region(mask, evidence.hidden.shape, f"mask {index}"))
+    truth = largest_component(as_region(mask, evidence.hidden.shape, name))
     scores = []
     for row in weights.tolist():
         for prior in priors:
@@ -140,4 +158,4 @@ def _score(
                 scores.append((d_geod, region_distance(result.mask, truth)))
             else:
                 scores.append((np.pi / 2, 1.0))
-    return scores
+    return place, np.reshape(scores, (len(weights), len(priors), len(MEASURES)))

@@ -1,6 +1,5 @@
 """Everything that is learnt from a set of examples, in one object."""
 
-import collections
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..appearance.evidence import Evidence
 from ..appearance.model import Appearance
 from ..core.checks import check_choice
+from ..core.steps import last
 from ..core.threads import parallel_map
 from ..datasets.dataset import Dataset
 from ..elastic.prior import ElasticPrior
@@ -78,7 +78,7 @@ class Model:
         tune : bool
             Whether to choose the settings as `tune` does.
         """
-        return collections.deque(iter_fit(examples, prior, tune), 1)[0].model
+        return last(iter_fit(examples, prior, tune)).model
 
     @property
     def sampling(self) -> bool:
@@ -90,7 +90,7 @@ class Model:
         if isinstance(self.prior, KernelPrior):
             # Unlike sample, this shows no progress bar, which a worker must not do.
             stages = iter_sample(image, self.prior, appearance=self.appearance, **self.settings)
-            return collections.deque(stages, 1)[0]
+            return last(stages)
         return segment(image, self.prior, self.appearance, **self.settings)
 
     def __repr__(self) -> str:

@@ -3,10 +3,12 @@
 import hashlib
 import json
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..core.threads import parallel_map
 from ..io.access import FilePath, as_path, free_name, write_bytes
 from ..io.exports import encode_picture
 from ..io.pictures import SUFFIXES
@@ -29,6 +31,7 @@ class ResultsFolder:
         self.path = as_path(folder)
         self.records = self.path / ".shapewidgets"
         self._ledger = self.records / "written.jsonl"
+        self._lock = threading.Lock()
         if self.path.is_file() or (not self.records.is_dir() and any(self.path.glob("[!.]*"))):
             raise ValueError(
                 f"{self.path} already holds other files; choose a new or empty folder for results."
@@ -41,9 +44,12 @@ class ResultsFolder:
         written = set(self._ledger.read_text(encoding="ascii").splitlines())
         by_name = {outcome.name: outcome for outcome in outcomes}
         stems = file_stems(names)
-        for name, stem in stems.items():
-            for relative, content in _files(stem, by_name.get(name)):
+
+        def write_files(name: str) -> None:
+            for relative, content in _files(stems[name], by_name.get(name)):
                 self._replace(relative, content, written)
+
+        parallel_map(write_files, stems)
         regions = {stems[outcome.name]: outcome.contours for outcome in outcomes}
         self._replace("RoiSet.zip", encode_roi_set(regions), written)
         self._replace(TABLE, encode_table([outcome.row for outcome in outcomes]), written)
@@ -56,11 +62,12 @@ class ResultsFolder:
                 return
             if path.is_symlink() or _entry(relative, present) not in written:
                 (self.path / "edited").mkdir(exist_ok=True)
-                path.rename(free_name(self.path / "edited" / path.name))
+                with self._lock:
+                    path.rename(free_name(self.path / "edited" / path.name))
         if content is None:
             path.unlink(missing_ok=True)
             return
-        with self._ledger.open("a", encoding="ascii") as ledger:
+        with self._lock, self._ledger.open("a", encoding="ascii") as ledger:
             ledger.write(_entry(relative, content) + "\n")
         write_bytes(path, content)
 

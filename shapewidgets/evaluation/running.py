@@ -1,16 +1,16 @@
 """Applying a model to many images through joblib, with records that let a run resume."""
 
+import contextlib
 import functools
 import hashlib
-import warnings
 from collections import Counter
 from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
+from ..core.spreading import spread
 from ..datasets.dataset import Dataset
 from ..io.access import as_path, listing
 from ..io.archive import load, save
@@ -63,23 +63,17 @@ def iter_outcomes(
     """
     recipe = None if records is None else fingerprint((model, _code_digest()))
     earlier = {name: _read_record(records, name) for name in sources}
-    tasks = (
-        joblib.delayed(_work)(name, source, model, recipe, earlier[name][0])
-        for name, source in sources.items()
-    )
-    results = joblib.Parallel(n_jobs, prefer="threads", return_as="generator_unordered")(tasks)
-    try:
+    tasks = ((name, source, earlier[name][0]) for name, source in sources.items())
+    work = functools.partial(_work, model, recipe)
+    with contextlib.closing(spread(work, tasks, len(sources), n_jobs)) as results:
         for name, key, outcome in results:
             if records is not None and outcome is not None and outcome.status != FAILED:
                 save((key, outcome), _record_path(records, name))
             yield outcome or earlier[name][1], outcome is None
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks it drops.
-            results.close()
 
 
 def _work(
-    name: str, source: Source, model: Model, recipe: str | None, recorded: str | None
+    model: Model, recipe: str | None, name: str, source: Source, recorded: str | None
 ) -> tuple[str, str | None, Outcome | None]:
     """An image's key and outcome. There is no outcome if the recorded key is still right."""
     try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from scipy.special import stdtrit
 
 from ..appearance.evidence import Evidence, gather_evidence
 from ..appearance.model import Appearance
+from ..core.steps import last
 from ..core.threads import parallel_map, worker_count
 from ..datasets.dataset import Dataset
 from ..geometry.overlap import region_distance
@@ -82,7 +82,7 @@ def tune(
     --------
     ``segment(image, prior, appearance, **tune(prior, examples, appearance).settings)``
     """
-    return collections.deque(iter_tune(prior, examples, appearance, image, sampling), 1)[0]
+    return last(iter_tune(prior, examples, appearance, image, sampling))
 
 
 def iter_tune(
@@ -182,5 +182,5 @@ def _loss(case: Case, settings: dict, sampling: bool, rough: bool) -> float:
         return region_distance(segment(case.evidence, case.prior, **settings).mask, case.truth)
     assert isinstance(case.prior, KernelPrior)
     stages = iter_sample(case.evidence, case.prior, _TRIAL_SAMPLES, **settings)
-    marginal = (next(stages) if rough else collections.deque(stages, 1)[0]).marginal()
+    marginal = (next(stages) if rough else last(stages)).marginal()
     return min(float(np.square(marginal - case.truth).sum() / case.truth.sum()), 1.0)

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from ..core.checks import check_pixels
+from ..core.checks import as_array, check_pixels
 from .outlines import as_outline, signed_area
 
 TOUCHING = np.ones((3, 3), bool)
 
 
-def is_outline(shape: ArrayLike) -> bool:
+def is_outline(shape: ArrayLike, name: str = "the shape") -> bool:
     """Whether a shape is given as (K, 2) points, and not as a mask."""
-    array = np.asarray(shape)
+    array = as_array(shape, name)
     return array.ndim == 2 and array.shape[1] == 2 and array.dtype != bool
 
 
@@ -26,7 +26,7 @@ def as_mask(mask: ArrayLike, name: str = "the mask", *, allow_blank: bool = Fals
 
     An empty or a full mask is refused, unless ``allow_blank`` is set.
     """
-    array = np.asarray(mask)
+    array = as_array(mask, name)
     if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "biuf":
         raise ValueError(
             f"{name} has shape {array.shape} and type {array.dtype}; give one 2-D array of "
@@ -53,7 +53,7 @@ def as_region(
     With a ``size``, the result has that many rows and columns. Without one, an outline is
     moved onto a canvas that just holds it, with a margin.
     """
-    if is_outline(shape):
+    if is_outline(shape, name):
         outline = as_outline(shape, name)
         if size is None:
             outline -= np.floor(outline.min(axis=0)) - 2
@@ -112,7 +112,7 @@ def outlines_of(field: np.ndarray, level: float = 0.5) -> list[np.ndarray]:
 
 def outline_of(shape: ArrayLike, name: str = "the shape") -> np.ndarray:
     """One checked outline: the points as given, or the boundary of a mask's largest piece."""
-    if is_outline(shape):
+    if is_outline(shape, name):
         return as_outline(shape, name)
     return as_outline(outlines_of(largest_component(as_mask(shape, name)))[0], name)
 

@@ -50,7 +50,7 @@ def overlap_scores(found: ArrayLike, truth: ArrayLike) -> Scores:
 
 def _on_one_grid(a: ArrayLike, b: ArrayLike) -> list[np.ndarray]:
     named = [(a, "the first shape"), (b, "the second shape")]
-    sizes = [np.shape(shape) for shape, _ in named if not is_outline(shape)]
+    sizes = [np.shape(shape) for shape, name in named if not is_outline(shape, name)]
     if len(sizes) == 2 and sizes[0] != sizes[1]:
         raise ValueError(f"the masks have shapes {sizes[0]} and {sizes[1]}; give them one size.")
     if sizes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..core.checks import as_array
 from .masks import as_region, is_outline, largest_component, outlines_of
 from .outlines import as_outline
 
@@ -26,8 +27,11 @@ class Start:
 
 def as_start(init: ArrayLike, size: tuple[int, ...]) -> Start:
     """A checked start in an image of this size."""
-    if np.size(init) == 2:
-        row, column = np.ravel(init).astype(float)
+    init = as_array(init, "init")
+    if init.dtype.kind not in "biuf" or (init.ndim != 2 and init.size != 2):
+        raise ValueError("init is not a start; give a (row, column) point, an outline or a mask.")
+    if init.size == 2:
+        row, column = init.ravel().astype(float)
         if not (-0.5 <= row <= size[0] - 0.5 and -0.5 <= column <= size[1] - 0.5):
             raise ValueError(
                 f"init ({row:g}, {column:g}) is outside the {size[0]} × {size[1]} image; "

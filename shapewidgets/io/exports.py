@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.checks import as_array
 from ..geometry.masks import as_mask, is_outline, outlines_of
 from .access import FilePath, as_path, write_bytes
 from .animation import encode_evolution
@@ -30,7 +31,7 @@ def export(obj: Any, path: FilePath) -> None:
     path = as_path(path)
     suffix = path.suffix.lower()
     if suffix in (".png", ".tif", ".tiff"):
-        content = encode_picture(np.asarray(getattr(obj, "mask", obj)), suffix)
+        content = encode_picture(as_array(getattr(obj, "mask", obj), "what is exported"), suffix)
     elif suffix == ".csv" and isinstance(obj, list | tuple) and obj and isinstance(obj[0], Mapping):
         content = encode_table(obj)
     elif suffix == ".csv":

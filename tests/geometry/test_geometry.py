@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+import shapewidgets as sw
 from shapewidgets import overlap_scores, region_distance
 from shapewidgets.geometry import masks, outlines
 
@@ -72,3 +73,23 @@ def test_overlap_of_masks_and_of_outlines():
     assert region_distance(a & False, b) == 1
     with pytest.raises(ValueError, match="one size"):
         region_distance(a, b[1:])
+
+
+RAGGED = [[1, 2], [3], [4, 5]]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: sw.region_distance(RAGGED, np.eye(5)), "the first shape has rows of different"),
+        (lambda: sw.segment(np.eye(9), hidden=RAGGED), "hidden has rows of different"),
+        (lambda: sw.segment(np.eye(9), init=RAGGED), "init has rows of different"),
+        (lambda: sw.segment(np.eye(9), init=("a", "b")), "init is not a start"),
+        (lambda: sw.segment(np.eye(9), init=(1, 2, 3)), "init is not a start"),
+        (lambda: sw.datasets.radar(1, rng="seed"), "rng is 'seed'"),
+        (lambda: sw.datasets.digits(1, rng=-1), "rng is -1"),
+    ],
+)
+def test_malformed_arguments_are_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,54 @@
+"""A second Python process that runs one function on request.
+
+It is a plain subprocess, which unlike a pool's worker needs no main guard, may be started by any
+thread or daemon, can be killed at any moment, and leaves by itself if its parent dies.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+from typing import Any
+
+_ONE_THREAD = dict.fromkeys(
+    ("LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
+)
+
+
+class Helper:
+    """The parent's end. Send a function first, and then tuples of its arguments."""
+
+    def __init__(self) -> None:
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+
+    def ask(self, request: Any) -> Any:
+        """Send a request and wait for the answer. Any failure ends the helper, and raises here."""
+        pickle.dump(request, self._process.stdin)
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+    def close(self) -> None:
+        """End the process, whatever it is doing."""
+        self._process.kill()
+        with contextlib.suppress(OSError), self._process:  # This closes its pipes, and reaps it.
+            pass
+
+
+def _serve() -> None:
+    requests, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    function, answer = pickle.load(requests), None
+    while True:
+        pickle.dump(answer, answers)
+        answers.flush()
+        answer = function(*pickle.load(requests))
+
+
+if __name__ == "__main__":
+    _serve()
