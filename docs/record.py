@@ -77,18 +77,21 @@ def reduced(picture: Image.Image) -> Image.Image:
     return picture.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
 
 
+def save_still(tab: lab.Tab, name: str) -> None:
+    reduced(photograph(tab)).save(IMAGES / f"{name}.png", optimize=True)
+
+
 @contextlib.contextmanager
 def showing(server: lab.Server, browser: object, widget: str, **options: bool) -> Iterator[lab.Tab]:
     with contextlib.closing(lab.Tab(server, browser, **options)) as tab:
         tab.open(f"import shapewidgets as sw; w = sw.{widget}; w.wait(); w")
-        tab.page.evaluate(_POINTER)
         tab.page.add_style_tag(content=".sw-zooms { display: none }")
-        tab.page.mouse.move(0, 0)
         yield tab
 
 
 def record_contours(tab: lab.Tab, camera: Camera) -> None:
-    reduced(photograph(tab)).save(IMAGES / "contour-explorer.png", optimize=True)
+    save_still(tab, "contour-explorer")
+    tab.page.evaluate(_POINTER)
     camera.take(tab, 1000)
     tab.button("Hide").click()
     camera.paint(tab, [(0.38, 0.6), (0.56, 0.68), (0.46, 0.56)], 3)
@@ -97,6 +100,7 @@ def record_contours(tab: lab.Tab, camera: Camera) -> None:
 
 
 def record_samples(tab: lab.Tab, camera: Camera) -> None:
+    tab.page.evaluate(_POINTER)
     camera.take(tab, 1300)
     tab.button("Erase everything, to draw your own").click()
     camera.take(tab, 400)
@@ -111,7 +115,7 @@ def record_studio(tab: lab.Tab) -> None:
     tab.page.get_by_role("button", name="Segment all").click()
     tab.page.get_by_text("The least trustworthy come first").wait_for()
     tab.page.mouse.move(0, 0)
-    reduced(photograph(tab)).save(IMAGES / "studio.png", optimize=True)
+    save_still(tab, "studio")
 
 
 def main() -> None:
@@ -127,9 +131,9 @@ def main() -> None:
         with showing(server, browser, "ContourExplorer(index=1)") as tab:
             record_contours(tab, camera)
         with showing(server, browser, "SampleExplorer(index=3)", dark=True) as tab:
-            reduced(photograph(tab)).save(IMAGES / "sample-explorer.png", optimize=True)
+            save_still(tab, "sample-explorer")
         with showing(server, browser, "PriorExplorer(view='geodesic', first=5, last=8)") as tab:
-            reduced(photograph(tab)).save(IMAGES / "prior-explorer.png", optimize=True)
+            save_still(tab, "prior-explorer")
         with showing(server, browser, "Studio()") as tab:
             record_studio(tab)
     camera.save(IMAGES / "tour.gif")

@@ -139,3 +139,24 @@ def test_stop_keeps_the_samples_so_far(explorer, workers):
 def test_the_wrong_kind_of_prior_is_explained(opened, image, elastic):
     with pytest.raises(ValueError, match=r"KernelPrior\.fit"):
         opened(sw.SampleExplorer(image, elastic))
+
+
+def test_a_chart_keeps_no_trace_of_the_one_before(digits, kernel, opened):
+    def pixels(explorer, chart):
+        explorer.chart = chart
+        explorer._aside.wait()
+        return bytes(explorer._chart.axes.figure.canvas.buffer_rgba())
+
+    charts = ["precision", "energy"]
+    one, other = (opened(sw.SampleExplorer(digits, kernel, n_samples=50)) for _ in charts)
+    forwards = [pixels(one, chart) for chart in charts]
+    assert forwards == [pixels(other, chart) for chart in charts[::-1]][::-1]
+
+
+def test_another_image_shows_all_the_classes_again(digits, kernel, opened):
+    explorer = opened(sw.SampleExplorer(digits, kernel, n_samples=50, label=7, rank=0))
+    assert "Sample" in dict(explorer._canvas._legend)
+    explorer.index = 1
+    explorer.wait()
+    assert (explorer.label, explorer.rank) == (None, None)
+    assert "Sample" not in dict(explorer._canvas._legend)

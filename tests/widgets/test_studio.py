@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import os
 import threading
@@ -10,7 +11,7 @@ from PIL import Image
 import shapewidgets as sw
 from shapewidgets.geometry.masks import outline_of
 from shapewidgets.widgets.frame.cells import family
-from shapewidgets.widgets.studio import project
+from shapewidgets.widgets.studio import project, watch
 
 SQUARE = [[9.5, 9.5], [9.5, 29.5], [29.5, 29.5], [29.5, 9.5]]
 
@@ -134,11 +135,7 @@ def test_the_result_is_what_its_code_gives_through_corrections(segmented):
         names = {}
         with pytest.warns(UserWarning, match="no mask"):
             exec(segmented.code, names)
-        # Two fits can differ in the last bit of the evidence, and so by a pixel of a mask.
-        return [
-            {k: pytest.approx(v, rel=3e-3) if isinstance(v, float) else v for k, v in row.items()}
-            for row in names["result"].table
-        ]
+        return names["result"].table
 
     assert segmented.result.table == reproduced()
     found = [outcome for outcome in segmented.result if outcome.status == "found"]
@@ -152,10 +149,33 @@ def test_the_result_is_what_its_code_gives_through_corrections(segmented):
     assert segmented.result.table == reproduced()
 
 
+def test_images_that_come_and_go_are_noticed(new_studio, folder, monkeypatch):
+    async def use():
+        studio = new_studio(folder)
+        (folder / "0.png").rename(folder / "6.png")
+        async with asyncio.timeout(60):
+            while studio.image == "0.png":
+                await asyncio.sleep(0.01)
+        return studio._outline.strip.names
+
+    monkeypatch.setattr(watch, "_SECONDS", 0.01)
+    assert asyncio.run(use()) == [f"{k}.png" for k in range(1, 7)]
+
+
+def test_segmenting_again_takes_the_folder_as_it_now_is(segmented, folder):
+    (folder / segmented.image).rename(folder / "new.png")
+    segmented.segment()
+    segmented.wait()
+    names = sorted(path.name for path in folder.glob("*.png"))
+    assert [outcome.name for outcome in segmented.result] == names
+    assert sorted(segmented._review.gallery.names) == names
+
+
 def test_a_brush_corrects_a_result_and_export_has_the_correction(segmented, folder):
     name = segmented.image
     before = segmented.result[name].mask
-    segmented.page = "outline"
+    segmented._correct()
+    assert (segmented.page, segmented._editor.canvas.tool) == ("outline", "brush")
     row = np.nonzero(before)[0].max() + 1.0
     send(segmented, type="stroke", tool="brush", points=[[row, 0], [row, 127]], radius=0.9)
     segmented.export()

@@ -215,25 +215,22 @@ class ImageExplorer(Live):
 
     # What both explorers show and say
 
-    def _marks(self) -> tuple[list[scene.Layer], dict[str, str]]:
-        """The layers for the hidden pixels and the truth, and their legend."""
-        layers, legend = [], {}
+    def _marks(self) -> tuple[list[scene.Layer], list[scene.Layer], dict[str, str]]:
+        """The hidden pixels, to go under a result; the truth, to go over it; and their legend."""
+        under, over, legend = [], [], {}
         if self.hidden is not None or not np.isfinite(self.image).all():
             hidden = hidden_pixels(as_image(self.image), self.hidden)
-            layers.append(scene.wash(hidden, palette.HIDDEN, 0.6))
+            under.append(scene.wash(hidden, palette.HIDDEN, 0.6))
             legend["Hidden"] = palette.HIDDEN
         if self.truth is not None and self.show_truth:
-            outlines = self._outlines("truth")
-            layers.append(scene.lines(outlines, palette.TRUTH, width=1.5, dash=(3, 5)))
+            given = is_outline(self.truth)
+            outlines = [np.asarray(self.truth)] if given else outlines_of(self._region("truth"))
+            over.append(scene.lines(outlines, palette.TRUTH, width=1.5, dash=(3, 6)))
             legend["Truth"] = palette.TRUTH
-        return layers, legend
+        return under, over, legend
 
     def _region(self, name: str) -> np.ndarray:
         return as_region(getattr(self, name), np.shape(self.image)[:2], name, allow_blank=True)
-
-    def _outlines(self, name: str) -> list[np.ndarray]:
-        shape = getattr(self, name)
-        return [np.asarray(shape)] if is_outline(shape) else outlines_of(self._region(name))
 
     def _conclude(self, result: Any, summary: str) -> None:
         self._say(" · ".join(filter(None, [self._remark.rstrip("."), summary])))

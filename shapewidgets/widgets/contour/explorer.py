@@ -180,10 +180,10 @@ class ContourExplorer(ImageExplorer):
             self._canvas.cue(0, playing=True)
 
     def _draw_outcome(self, picture: scene.Layer) -> None:
-        marks, legend = self._marks()
+        under, over, legend = self._marks()
         is_point = np.size(self.init) == 2
         if is_point:
-            marks.append(scene.dots([np.ravel(self.init)]))
+            over.append(scene.dots([np.ravel(self.init)]))
         results = {} if self._outcome is None else self._outcome.results
         backdrop = [picture]
         if self.show_evidence and results:
@@ -191,20 +191,22 @@ class ContourExplorer(ImageExplorer):
             backdrop.append(_evidence_map(shown.log_ratio))
         if self.show_start or not (self.init is None or is_point):
             legend["Start"] = palette.START
-        panels = [self._panel(key, marks, "Start" in legend) for key in results]
+        panels = [self._panel(key, under, over, "Start" in legend) for key in results]
         with self._canvas.hold_sync():
             self._canvas.set_backdrop(backdrop)
             self._canvas.show(
-                panels or [Panel(marks, caption=BLANK * (self.truth is not None))],
+                panels or [Panel(under + over, caption=BLANK * (self.truth is not None))],
                 {"Contour": palette.CONTOUR} | legend,
             )
 
-    def _panel(self, invariance: str | None, marks: list[scene.Layer], start: bool) -> Panel:
+    def _panel(
+        self, invariance: str | None, under: list[scene.Layer], over: list[scene.Layer], start: bool
+    ) -> Panel:
         assert self._outcome is not None
         frames = [step.contours for step in self._outcome.results[invariance].history]
-        layers = [*marks, *[scene.lines(frames[0], palette.START, width=1)] * start]
+        first = [scene.lines(frames[0], palette.START, width=1)] * start
         return Panel(
-            [*layers, scene.film(frames, fill=0.1)],
+            [*under, *first, scene.film(frames, fill=0.1), *over],
             title=self._title(invariance) if len(self._outcome.results) > 1 else "",
             caption=self._outcome.scores.get(invariance, ""),
         )

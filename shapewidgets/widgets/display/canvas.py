@@ -47,7 +47,7 @@ class Canvas(anywidget.AnyWidget):
     label = Unicode("Image").tag(sync=True)
     variant = Unicode(help="The name of a layout in ``static/canvas.css``.").tag(sync=True)
     hint = Unicode(help="Shown while there are no panels.").tag(sync=True)
-    selected = traitlets.Any(help="The key of the highlighted panel.")
+    selected: List = List(help="The keys of the highlighted panels.")
     frame = Int(0, help="The frame of the film on show.")
     playing = Bool(False, help="Whether the film is playing.")
 
@@ -56,7 +56,7 @@ class Canvas(anywidget.AnyWidget):
     _backdrop: List = List().tag(sync=True)
     _panels: List = List().tag(sync=True)
     _legend: List = List().tag(sync=True)
-    _selected = Unicode().tag(sync=True)
+    _selected: List = List().tag(sync=True)
     # The player obeys each new cue and quotes its number, so that late reports can be ignored.
     _cue = Dict({"number": 0, "frame": 0, "playing": False}).tag(sync=True)
 
@@ -108,7 +108,7 @@ class Canvas(anywidget.AnyWidget):
 
     @traitlets.observe("selected")
     def _highlight(self, _: Any) -> None:
-        self._selected = _name(self.selected)
+        self._selected = [_name(key) for key in self.selected]
 
     @traitlets.observe("frame", "playing")
     def _recue(self, _: Any) -> None:

@@ -12,6 +12,8 @@ from ..frame.runner import SCREEN, running_loop
 
 # Drawing holds up the event loop, so it waits until the controls have been still this long.
 _QUIET_SECONDS = 0.3
+# It is then done in two halves, with time between them for any input to be taken.
+_BREATH_SECONDS = 0.01
 _DPI = 100
 
 
@@ -34,7 +36,8 @@ class Chart(ipywidgets.Box):
     @property
     def axes(self) -> Any:
         """The Matplotlib axes, brought up to date."""
-        self._draw()
+        self._build()
+        self._render()
         return self._canvas.figure.axes[0]
 
     def plot(self, draw: Callable[[Any], object]) -> None:
@@ -42,7 +45,7 @@ class Chart(ipywidgets.Box):
         self.postpone()
         self._pending = draw
         if loop := running_loop():
-            self._timer = loop.call_later(_QUIET_SECONDS, self._draw)
+            self._timer = loop.call_later(_QUIET_SECONDS, self._build)
 
     def postpone(self) -> None:
         """Draw nothing until `plot` is called again, since newer work has begun."""
@@ -68,7 +71,7 @@ class Chart(ipywidgets.Box):
             self._canvas = self._pending = self._cursor = self._background = None
             self.children = ()
 
-    def _draw(self) -> None:
+    def _build(self) -> None:
         with SCREEN:
             draw, self._pending = self._pending, None
             if draw is None:
@@ -84,7 +87,14 @@ class Chart(ipywidgets.Box):
             make_compact(axes)
             self._cursor = axes.axvline(0, color=palette.INK, linewidth=1, animated=True)
             self._cursor.set_visible(False)
-            self._canvas.draw()
+            self._background = None
+            if loop := running_loop():
+                self._timer = loop.call_later(_BREATH_SECONDS, self._render)
+
+    def _render(self) -> None:
+        with SCREEN:
+            if self._canvas is not None and self._background is None:
+                self._canvas.draw()
 
     def _after_draw(self, _: Any) -> None:
         self._background = self._canvas.copy_from_bbox(self._canvas.figure.bbox)

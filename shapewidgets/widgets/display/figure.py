@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator
 
 from ...plots.figures import TEXT
 from ..frame.runner import SCREEN
@@ -45,12 +46,26 @@ def new_canvas(inches: tuple[float, float], dpi: float) -> Any:
 
 
 def fresh_axes(figure: Figure) -> Axes:
-    """The only axes of a figure, inside fixed margins, which cost far less than a layout engine."""
-    figure.clear()
+    """The only axes of a figure, empty, and inside fixed margins.
+
+    Making axes and their ticks again, or a layout engine, would cost more than drawing them.
+    """
+    if figure.axes:
+        return _emptied(figure.axes[0])
     width, height = figure.get_size_inches()
     left, bottom, right, top = _MARGINS
     inside = (width - left - right) / width, (height - bottom - top) / height
     return figure.add_axes((left / width, bottom / height, *inside))
+
+
+def _emptied(axes: Axes) -> Axes:
+    for artist in filter(None, [*axes.lines, *axes.collections, *axes.texts, axes.get_legend()]):
+        artist.remove()
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(AutoLocator())
+    axes.relim()
+    axes.autoscale()
+    return axes
 
 
 def make_compact(axes: Any) -> None:

@@ -230,8 +230,14 @@ class PriorExplorer(Live, KernelSettings):
                     canvas.show(sheet.panels, sheet.legend)
         stacked = self._outcome.sheets[0].columns == views.GEODESIC_STEPS
         self._sheets.layout.flex_flow = "column" if stacked else "row"
-        chosen = {"aligned": self.example, "geodesic": self.last}.get(self.view)
-        self._strip.selected = (self.label,) if isinstance(self.prior, KernelPrior) else chosen
+        self._strip.selected = self._picked_out()
+
+    def _picked_out(self) -> list[Any]:
+        if isinstance(self.prior, KernelPrior):
+            return [(self.label,)]
+        if self.view == "geodesic":
+            return [self.first, self.last]
+        return [self.example] if self.view == "aligned" else []
 
     def _portrait(self) -> Any:
         if not (isinstance(self.prior, ElasticPrior) and self.compare):

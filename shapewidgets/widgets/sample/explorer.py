@@ -167,7 +167,9 @@ class SampleExplorer(Drawable, KernelSettings):
                 *self._chooser(),
                 layout.section(
                     "Sampler",
-                    layout.row(controls.choice(self, "method", methods, about), self._scope()),
+                    layout.box(
+                        "sw-pair", controls.choice(self, "method", methods, about), self._scope()
+                    ),
                     self._kernel_slider(),
                     controls.slider(self, "image_weight", "Data weight", WEIGHTS),
                     controls.slider(self, "prior_weight", "Prior weight", WEIGHTS),
@@ -222,12 +224,12 @@ class SampleExplorer(Drawable, KernelSettings):
         layout.set_visible(self._published_controls, self.method == "published")
         layout.set_visible(self._occluder_chip, self.method == "posterior")
         layout.set_visible(self._chart_choice, self.truth is not None)
-        self._gallery.selected = (self.label, self.rank)
+        self._gallery.selected = [(self.label, self.rank)]
         super()._draw()
 
     def _draw_outcome(self, picture: Layer) -> None:
-        layers, legend = self._marks()
-        if digest := self._samples_on_show():
+        layers, over, legend = self._marks()
+        if (digest := self._samples_on_show()) and digest.samples.found:
             samples = digest.samples
             label = self.label if self.label in samples.classes else None
             if self.show_heat:
@@ -235,14 +237,15 @@ class SampleExplorer(Drawable, KernelSettings):
             if self.show_occluder and samples.occluders is not None:
                 layers.append(scene.wash(samples.occlusion(label), palette.OCCLUDER, 0.8))
                 legend["Occluder"] = palette.OCCLUDER
-            if self.show_bounds and samples.found:
+            if self.show_bounds:
                 bounds, levels = views.bounds(samples, label, self.level)
                 layers, legend = layers + bounds, levels | legend
-            frames = [*digest.chain, self._chosen_sample(samples)]
-            layers.append(scene.film(frames, palette.START, fill=0.3))
+            if chosen := self._chosen_sample(samples):
+                legend["Sample"] = palette.START
+            layers.append(scene.film([*digest.chain, chosen], palette.START, fill=0.3))
         with self._canvas.hold_sync():
             self._canvas.set_backdrop([picture])
-            self._canvas.show([Panel(layers)], legend)
+            self._canvas.show([Panel(layers + over)], legend)
 
     def _portrait(self) -> Any:
         if self.result.found and len(self.result.classes) > 1:
@@ -259,6 +262,11 @@ class SampleExplorer(Drawable, KernelSettings):
         """Show what was clicked in the gallery, or everything if it was on show already."""
         label, rank = (None, None) if key == (self.label, self.rank) else key
         self._set({"label": label, "rank": rank})
+
+    @traitlets.observe("index")
+    def _show_all_classes(self, _: Any) -> None:
+        if self._begun:
+            self._set({"label": None, "rank": None})
 
     @traitlets.observe("rank", "label")
     def _rest(self, _: Any = None) -> None:

@@ -103,10 +103,10 @@ class Grid {
     this.node.dataset.variant = this.model.get("variant");
     this.node.ariaLabel = this.model.get("label");
     const clickable = this.cells.filter((cell) => cell.key);
-    const selected = clickable.find((cell) => cell.key === this.model.get("_selected"));
+    const selected = clickable.filter((cell) => this.model.get("_selected").includes(cell.key));
     for (const cell of clickable) {
-      cell.node.ariaPressed = cell === selected;
-      cell.node.tabIndex = cell === (selected ?? clickable[0]) ? 0 : -1;
+      cell.node.ariaPressed = selected.includes(cell);
+      cell.node.tabIndex = cell === (selected[0] ?? clickable[0]) ? 0 : -1;
     }
   }
 

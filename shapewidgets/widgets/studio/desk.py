@@ -20,6 +20,7 @@ from .editor import Editor
 from .project import Practice, Project
 from .session import Session
 from .transfer import Transfer, keep_upload
+from .watch import Watch
 
 
 class Desk(App):
@@ -35,6 +36,7 @@ class Desk(App):
     label = Unicode(help="The class of this example. It carries over to the next that you outline.")
 
     _session: Session
+    _watch: Watch | None = None
     _quiet = True
     # While masks are being loaded, what has been asked for since. Otherwise None.
     _after_loading: list[Callable[[], None]] | None = None
@@ -57,6 +59,8 @@ class Desk(App):
         """Save any unfinished stroke, stop work and leave the page."""
         if self.comm is not None:
             self._guarded(self._editor.flush)()
+        if self._watch is not None:
+            self._watch.close()
         super().close()
 
     def _draw(self) -> None:
@@ -79,12 +83,8 @@ class Desk(App):
         self._after_loading = None
         super()._run(*job, **callbacks)
 
-    def _guarded(self, work: Callable[..., Any]) -> Callable[..., None]:
-        def guarded(*arguments: Any) -> None:
-            with self._showing_errors():
-                work(*arguments)
-
-        return guarded
+    def _guarded(self, work: Callable[..., Any]) -> Callable[..., Any]:
+        return self._showing_errors()(work)
 
     def _action(
         self, label: str, tooltip: str, work: Callable[[], Any], primary: bool = False
@@ -136,15 +136,32 @@ class Desk(App):
         self._editor.close()
         self._runner.close()
         self._session = session = Session(project)
+        if self._watch is not None:
+            self._watch.close()
+        self._watch = Watch(project.folder, self._notice_files)
         self.set_trait("result", None)
         first = next((name for name in project.names if name not in session.outlined), None)
         self._set_quietly(masks="", label="", image=first or project.names[0])
-        kind = "image" if len(project.names) == 1 else "images"
-        if isinstance(project, Practice):
-            kind = "simulated radar images, to practise on"
-        self._say(f"{len(project.names)} {kind}")
+        self._say(project.summary)
         self.page = "outline"
         self._on_image()
+
+    def _notice_files(self) -> bool:
+        """Follow the folder, unless work on it is in hand; return whether that was done."""
+        free = not self._runner.busy and self.page != "explore"
+        if free:
+            self._guarded(self._rescan)()
+        return free
+
+    def _rescan(self) -> None:
+        session, project = self._session, self._session.project
+        if project.rescan():
+            session.reload()
+            self._renew_result()
+            self._say(project.summary + ". Refit to include any that are new." * session.begun)
+            if self.image not in project.sources:
+                self.image = project.names[0]
+            self._draw()
 
     # Images and their examples
 

@@ -140,8 +140,8 @@ class Editor:
         layers, legend = [], {}
         if self._mask.any():
             layers = [scene.lines(outlines_of(self._mask), EXAMPLE, fill=0.12)]
-            legend = {"example": EXAMPLE}
+            legend = {"Example": EXAMPLE}
         elif self._proposal.any():
             layers = [scene.lines(outlines_of(self._proposal), dash=(5, 3))]
-            legend = {"result: brush to correct it, or outline afresh": palette.CONTOUR}
+            legend = {"Result: brush to correct it, or outline afresh": palette.CONTOUR}
         self.canvas.show([scene.Panel(layers)], legend)

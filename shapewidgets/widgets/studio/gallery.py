@@ -57,15 +57,17 @@ class Gallery(ipywidgets.Box):
             panels.append(scene.Panel(layers, caption=card.caption, key=name, tooltip=name))
         return panels + [scene.Panel()] * ((self._size - len(panels)) * bool(panels))
 
-    def show(self, project: Project, names: Sequence[str], selected: str | None = None) -> None:
+    def show(self, project: Project, names: Sequence[str], selected: str) -> None:
         """List some images, and turn to the page of a newly selected one."""
         if project is not self._project or len(self._pictures) > _MOST_CACHED:
             self._project, self._pictures = project, {}
+        if self._pictures.get(selected) == []:  # It may have been on its way into the folder.
+            del self._pictures[selected]
         self.names = names
-        if selected != self.canvas.selected or self._first >= len(names):
+        if selected not in self.canvas.selected or self._first >= len(names):
             place = names.index(selected) if selected in names else 0
             self._first = place - place % self._size
-        self.canvas.selected = selected
+        self.canvas.selected = [selected]
         self._turn(0)
 
     def close(self) -> None:

@@ -18,10 +18,14 @@ from .session import Session
 if TYPE_CHECKING:
     from .studio import Studio
 
-_HOW_TO = (
-    "Click round the object, and on the first corner to finish. "
-    "Ctrl and the wheel zoom; Shift and a drag pan."
-)
+_HOW_TO = {
+    "polygon": "Click round the object, and on the first corner to finish.",
+    "freehand": "Drag once round the object.",
+    "brush": "Paint to add to the outline.",
+    "eraser": "Paint to take from the outline.",
+    "pan": "Drag to move the view.",
+}
+_ZOOMING = " Ctrl and the wheel zoom; Shift and a drag pan."
 _PRIORS = {
     "Auto": ("auto", "Kernel for several classes or for shapes with holes, and otherwise affine"),
     "Affine": ("affine", "One closed outline, however it is stretched or sheared"),
@@ -65,6 +69,10 @@ class OutlinePage:
         masks.options = studio._nearby
         self._label = field(studio, "label", "Class (optional)")
         self._name, self._count = note().add_class("sw-strong"), note()
+        how_to = note()
+        ipywidgets.dlink(
+            (studio._editor.canvas, "tool"), (how_to, "value"), lambda t: _HOW_TO[t] + _ZOOMING
+        )
         tips = [tip for _, tip in _PRIORS.values()]
         priors = {label: value for label, (value, _) in _PRIORS.items()}
         self._start = action("", "Learn from the examples, and segment", studio.segment, True)
@@ -88,7 +96,7 @@ class OutlinePage:
                     controls.choice(studio, "prior", priors, tips),
                     beside=controls.toggle(studio, "tune", "Tune"),
                 ),
-                box("sw-foot", note(_HOW_TO), row(self._start)),
+                box("sw-foot", how_to, row(self._start)),
             ),
         )
 
@@ -122,16 +130,27 @@ class ReviewPage:
         self._shown: tuple[Session, str] | None = None
         self._details, self._summary = note(), note()
         self._accept = action("Accept", "Make this result an example", studio.accept)
-        self._refit = action("Refit", "Learn again, and segment again", studio.segment)
+        self._refit = action(
+            "Refit", "Learn from the examples, and segment every image", studio.segment
+        )
         verdicts = row(
             self._accept,
             action("Correct", "Mend or redraw this outline", studio._correct),
             action("No object", "Record that this image has no object", studio.reject),
         )
+        exports = row(
+            action("Export", "Write the table, masks and outlines", studio.export, True),
+            action(
+                "Download",
+                "Export, and save it all as a ZIP file",
+                lambda: studio.export(download=True),
+            ),
+        )
         explorers = row(
             action("Contour explorer", "Try other weights or another start", studio.explore),
             action("Sample explorer", "See every plausible answer", lambda: studio.explore(True)),
         )
+        self._needing_a_run = [*explorers.children, *exports.children]
         self.box = box(
             "sw-page",
             self.gallery,
@@ -139,14 +158,7 @@ class ReviewPage:
                 self._preview,
                 box("sw-stack", self._details, verdicts, explorers),
                 section("Model", self._summary, beside=self._refit),
-                row(
-                    action("Export", "Write the table, masks and outlines", studio.export, True),
-                    action(
-                        "Download",
-                        "Export, and save it all as a ZIP file",
-                        lambda: studio.export(download=True),
-                    ),
-                ),
+                exports,
             ),
         )
 
@@ -160,15 +172,21 @@ class ReviewPage:
             except (ValueError, OSError):  # The details give the reason.
                 self._preview.set_backdrop([])
         card, outcome = session.result_card(name), session.outcome(name)
-        self._preview.show([scene.Panel([scene.lines(card.outlines, card.color)], title=name)])
+        found = outcome is not None and outcome.status == FOUND
+        trust = f"Confidence {outcome.confidence:.2f}" if outcome and found else scene.BLANK
+        lines = scene.lines(card.outlines, card.color)
+        self._preview.show([scene.Panel([lines], title=name, caption=trust)])
         self._details.value = session.details(name)
-        self._accept.disabled = outcome is None or outcome.status != FOUND
+        self._accept.disabled = not found
         self._summary.value = _summary(session)
+        self._refit.description = "Refit" if session.run else "Segment all"
+        for control in self._needing_a_run:
+            control.disabled = session.run is None
 
 
 def _summary(session: Session) -> str:
     if session.run is None:
-        return "Not fitted yet."
+        return "No model yet."
     parts = [f"{len(session.run.examples)} examples.", session.run.summary]
     if session.edited:
         parts = [f"Refit to learn from {listing(sorted(session.edited), 2)}."]

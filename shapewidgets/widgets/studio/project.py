@@ -1,5 +1,6 @@
 """A folder of images and the outlines drawn for it. The files are the only state."""
 
+import contextlib
 import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -49,6 +50,19 @@ class Project:
             key = fingerprint(str(self.folder))[:8]
             self.workspace = Path.cwd() / WORKSPACE / f"{self.folder.name}-{key}"
         self.masks = self.workspace / "masks"
+
+    @property
+    def summary(self) -> str:
+        """What the folder holds, in a few words."""
+        return f"{len(self.names)} image{'s' * (len(self.names) > 1)}"
+
+    def rescan(self) -> bool:
+        """List the images again, and return whether any have come or gone."""
+        with contextlib.suppress(ValueError, OSError):  # Choosing an image shows the reason.
+            if (sources := name_sources(self.folder)) != self.sources:
+                self.sources, self.names = sources, list(sources)
+                return True
+        return False
 
     def image(self, name: str) -> np.ndarray:
         """Read one image."""
@@ -152,6 +166,13 @@ class Practice(Project):
     def __init__(self) -> None:
         super().__init__(PRACTICE, {name: image for name, (image, _) in _practice().items()})
         self._starters = {name: mask for name, (_, mask) in list(_practice().items())[1:7]}
+
+    @property
+    def summary(self) -> str:
+        return f"{len(self.names)} simulated radar images, to practise on"
+
+    def rescan(self) -> bool:
+        return False
 
     def outlined(self) -> list[str]:
         return super().outlined() if self.masks.exists() else list(self._starters)

@@ -1,6 +1,7 @@
 """What the Studio knows of one folder: the model's outcomes, with the user's masks over them."""
 
 import contextlib
+from pathlib import Path
 
 from ...appearance.images import as_image
 from ...evaluation.batch import Batch, area_text
@@ -11,6 +12,8 @@ from .editor import EXAMPLE
 from .gallery import Card
 from .jobs import MODEL_FILE, Run
 from .project import Project
+
+_LONGEST_CAPTION = 10
 
 
 class Session:
@@ -64,7 +67,8 @@ class Session:
         results = [] if self.run is None else self.run.outcomes.values()
         order = sorted((o.confidence, o.name) for o in results if o.name not in self.outlined)
         examples = [name for name in self.project.names if name in self.outlined]
-        return list(dict.fromkeys([*self.suspects, *(name for _, name in order), *examples]))
+        names = dict.fromkeys([*self.suspects, *(name for _, name in order), *examples])
+        return [name for name in names if name in self.project.sources]
 
     def after(self, name: str) -> str:
         """The image to review after this one."""
@@ -75,8 +79,10 @@ class Session:
         """An image's thumbnail among those to outline."""
         outcome = self.outcome(name) if name in self.outlined else None
         if outcome is None:
-            return Card(name)
-        return Card(f"{'⚠' if name in self.suspects else '✓'} {name}", outcome.contours, EXAMPLE)
+            return Card(_short(name))
+        return Card(
+            f"{'⚠' if name in self.suspects else '✓'} {_short(name)}", outcome.contours, EXAMPLE
+        )
 
     def result_card(self, name: str) -> Card:
         """An image's thumbnail among the results."""
@@ -88,7 +94,7 @@ class Session:
             return Card(caption if outcome.contours else "✓ no object", outcome.contours, EXAMPLE)
         if outcome.status != FOUND:
             return Card(f"⚠ {outcome.status}")
-        return Card(f"{outcome.confidence:.2f} · {name}", outcome.contours, palette.CONTOUR)
+        return Card(f"{outcome.confidence:.2f} · {_short(name)}", outcome.contours, palette.CONTOUR)
 
     def details(self, name: str) -> str:
         """A sentence or two on an image's outcome."""
@@ -134,3 +140,9 @@ class Session:
             f"examples = sw.read_dataset(images, {masks!r})\nmodel = {model}\n"
             "result = sw.segment_all(images, model, drawn=examples)\n"
         )
+
+
+def _short(name: str) -> str:
+    """A name to fit under a thumbnail. Numbered files differ at the end, so that is kept."""
+    stem = Path(name).stem
+    return stem if len(stem) <= _LONGEST_CAPTION else "…" + stem[1 - _LONGEST_CAPTION :]

@@ -10,6 +10,7 @@ from traitlets import Bool, Enum
 
 from ...evaluation.model import PRIORS
 from ...io.access import FilePath, as_path
+from ..display.strokes import BRUSH, POLYGON
 from ..frame import layout
 from ..frame.app import App
 from ..frame.runner import SCREEN
@@ -70,6 +71,7 @@ class Studio(Desk):
             if self._runner.busy and self._after_loading is not None:
                 self._after_loading[:] = [self.segment]
                 return
+            self._rescan()
             session.project.check_examples()
             self.set_trait("result", None)
             self._following, session.begun, learnt = True, True, set(session.edited)
@@ -172,6 +174,8 @@ class Studio(Desk):
 
     def _correct(self) -> None:
         self._following, self.page = False, "outline"
+        outcome = self._session.outcome(self.image)
+        self._editor.canvas.tool = (BRUSH if outcome and outcome.contours else POLYGON).name
 
     def _conclude(self, _: jobs.Run) -> None:
         self._session.reload()
