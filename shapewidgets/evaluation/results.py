@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.threads import parallel_map
-from ..io.access import FilePath, as_path, free_name, write_bytes
+from ..io.access import FilePath, as_path, free_name, visible_files, write_bytes
 from ..io.exports import encode_picture
 from ..io.pictures import SUFFIXES
 from ..io.points import encode_points
@@ -32,7 +32,7 @@ class ResultsFolder:
         self.records = self.path / ".shapewidgets"
         self._ledger = self.records / "written.jsonl"
         self._lock = threading.Lock()
-        if self.path.is_file() or (not self.records.is_dir() and any(self.path.glob("[!.]*"))):
+        if self.path.is_file() or (not self.records.is_dir() and visible_files(self.path)):
             raise ValueError(
                 f"{self.path} already holds other files; choose a new or empty folder for results."
             )

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import os
 from collections import Counter
 from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
@@ -15,8 +16,8 @@ from ..datasets.dataset import Dataset
 from ..io.access import as_path, listing
 from ..io.archive import load, save
 from ..io.encoding import fingerprint
-from ..io.folders import list_images
 from ..io.images import read_image
+from ..io.pairing import list_images
 from .model import Model
 from .outcome import FAILED, Outcome
 
@@ -25,7 +26,7 @@ Source = Path | np.ndarray
 
 def name_sources(images: Any) -> dict[str, Source]:
     """Unread files or arrays by name, from a folder, a file, a Dataset, a dict or a list."""
-    if isinstance(images, str) or hasattr(images, "__fspath__"):
+    if isinstance(images, str | os.PathLike):
         path = as_path(images)
         images = [path] if path.is_file() else list_images(path)
     names = None
@@ -33,11 +34,10 @@ def name_sources(images: Any) -> dict[str, Source]:
         images, names = images.images, images.names
     elif isinstance(images, Mapping):
         images, names = images.values(), list(images)
-    elif not isinstance(images, Iterable) or getattr(images, "ndim", None) == 2:
+    elif not isinstance(images, Iterable) or _is_one_image(images):
         raise ValueError("images is not a folder or a list of images; for one, give [image].")
     sources = [
-        as_path(item).absolute() if isinstance(item, str) or hasattr(item, "__fspath__") else item
-        for item in images
+        as_path(item).absolute() if isinstance(item, str | os.PathLike) else item for item in images
     ]
     if names is None:
         names = [item.name if isinstance(item, Path) else k for k, item in enumerate(sources)]
@@ -70,6 +70,11 @@ def iter_outcomes(
             if records is not None and outcome is not None and outcome.status != FAILED:
                 save((key, outcome), _record_path(records, name))
             yield outcome or earlier[name][1], outcome is None
+
+
+def _is_one_image(images: Any) -> bool:
+    shape: tuple[int, ...] = getattr(images, "shape", ())
+    return len(shape) == 2 or (len(shape) == 3 and shape[-1] in (1, 3))
 
 
 def _work(

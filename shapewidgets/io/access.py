@@ -1,6 +1,7 @@
 """What every reader and writer shares: errors that name the file, and atomic writes."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,8 @@ from typing import BinaryIO, TypeAlias
 from ..core.checks import as_count
 
 FilePath: TypeAlias = str | os.PathLike[str]
+
+_CLUTTER = re.compile(r"\.|~\$|__MACOSX$|thumbs\.db$|desktop\.ini$", re.IGNORECASE)
 
 
 def as_path(path: FilePath) -> Path:
@@ -64,6 +67,12 @@ def write_bytes(path: FilePath, content: bytes) -> None:
     """Write a whole file atomically."""
     with writing(path) as file:
         file.write(content)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """What a folder holds, apart from hidden and system files. A missing one holds nothing."""
+    paths = folder.iterdir() if folder.exists() else ()
+    return [path for path in paths if not _CLUTTER.match(path.name)]
 
 
 def free_name(path: Path) -> Path:

@@ -22,13 +22,13 @@ def export(obj: Any, path: FilePath) -> None:
 
     Parameters
     ----------
-    obj : result, mask, outline, float array or list of dicts
+    obj : result, mask, outline, float array, Batch or list of dicts
     path : str or path
         ``.png`` or ``.tif`` takes a mask, as 0 and 255; ``.tif`` also takes a float array such
-        as ``samples.marginal()``. ``.csv`` takes outlines, or a table such as ``batch.table``.
+        as ``samples.marginal()``. ``.csv`` takes outlines, a batch or a table.
         ``.roi`` and ``.zip`` are for ImageJ. ``.gif`` animates a result's evolution.
     """
-    path = as_path(path)
+    path, obj = as_path(path), getattr(obj, "table", obj)
     suffix = path.suffix.lower()
     if suffix in (".png", ".tif", ".tiff"):
         content = encode_picture(as_array(getattr(obj, "mask", obj), "what is exported"), suffix)
@@ -51,19 +51,20 @@ def export(obj: Any, path: FilePath) -> None:
 
 
 def encode_picture(array: np.ndarray, suffix: str) -> bytes:
-    """A mask as an 8-bit PNG or TIFF, or a map of floats as a float TIFF."""
+    """A mask as an 8-bit PNG or TIFF, or a map of other values as a float TIFF."""
     import imagecodecs
     import tifffile
 
     if is_outline(array):
         raise ValueError("an outline has no image size; export it as .csv or .roi.")
     pixels = as_mask(array, "what is exported", allow_blank=True) * np.uint8(255)
+    is_mask = array.dtype == bool or np.isin(array, (0, max(array.max(), 1))).all()
     if suffix == ".png":
-        if array.dtype.kind == "f" and not np.isin(array, (0, 1)).all():
+        if not is_mask:
             raise ValueError("a PNG mask would lose these values; export them as .tif.")
         return bytes(imagecodecs.png_encode(pixels, level=3))
     content = io.BytesIO()
-    values = array.astype(np.float32) if array.dtype.kind == "f" else pixels
+    values = pixels if is_mask and array.dtype.kind != "f" else array.astype(np.float32)
     tifffile.imwrite(content, values, compression="zlib", photometric="minisblack")
     return content.getvalue()
 

@@ -9,7 +9,7 @@ from .pictures import read_picture
 def read_image(
     path: FilePath, *, variable: str | None = None, index: int | None = None
 ) -> np.ndarray:
-    """Read a PNG, JPEG, TIFF, BMP, ``.npy``, ``.npz`` or ``.mat`` image, or a raw MSTAR chip.
+    """Read a PNG, JPEG, TIFF, BMP, GIF, WebP, PGM, NumPy or MATLAB image, or an MSTAR chip.
 
     Parameters
     ----------

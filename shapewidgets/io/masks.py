@@ -1,11 +1,13 @@
 """Reading masks as drawing programs save them."""
 
+from pathlib import Path
+
 import numpy as np
 from scipy import ndimage
 
 from ..geometry.masks import TOUCHING, bounding_box
 from .access import FilePath, as_path
-from .pictures import read_picture
+from .pictures import LOSSY_SUFFIXES, read_picture
 
 # As a share of the strongest contrast: uneven marks below this are compression noise.
 _RINGING = 0.08
@@ -43,7 +45,7 @@ def read_mask(
     mask = contrast > 0
     if mask.any():
         box = bounding_box(mask, 1)
-        level = _threshold(contrast[box], contrast.size, path.name)
+        level = _threshold(contrast[box], contrast.size, path)
         mask[box] = without_specks(contrast[box] > level)
     return mask
 
@@ -62,19 +64,20 @@ def _contrast(colours: np.ndarray) -> np.ndarray:
     return contrast
 
 
-def _threshold(contrast: np.ndarray, pixels: int, name: str) -> float:
+def _threshold(contrast: np.ndarray, pixels: int, path: Path) -> float:
     """Half the contrast of the faintest paint that covers an area."""
     marks = contrast[contrast > 0]
     if marks.min() == marks.max():
         return 0.0
     low, high = ndimage.minimum_filter(contrast, 3), ndimage.maximum_filter(contrast, 3)
     faint = (contrast > 0) & (contrast < _RINGING * marks.max())
-    faint_is_paint = faint.any() and np.mean((low == high)[faint]) > 0.4
+    lossless = path.suffix.lower() not in LOSSY_SUFFIXES
+    faint_is_paint = lossless and faint.any() and np.mean((low == high)[faint]) > 0.4
     marked = (contrast > 0) & (faint_is_paint | ~faint)
     even = low >= 0.8 * high
     if np.count_nonzero(marked & ~even) > 0.4 * pixels and len(np.unique(marks)) > 32:
         raise ValueError(
-            f"{name} looks like an image, not a mask; give a file in which the object is "
+            f"{path.name} looks like an image, not a mask; give a file in which the object is "
             "painted in flat colour."
         )
     paint = np.sort(contrast[marked & even])

@@ -9,9 +9,22 @@ import numpy as np
 
 from ..core.checks import check_pixels
 from .access import pick, reading
-from .arrays import MAX_VALUES, decode_mat, decode_npy, decode_npz
+from .arrays import MAX_VALUES, decode_npy, decode_npz
+from .matlab import decode_mat
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".npy", ".npz", ".mat")
+LOSSY_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".webp")
+SUFFIXES: tuple[str, ...] = (
+    ".png",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+    ".pgm",
+    ".ppm",
+    *LOSSY_SUFFIXES,
+)
+SUFFIXES += (".npy", ".npz", ".mat")
+
 _ORIENTATION_TAG = 274
 _MSTAR_MARK = b"[PhoenixHeader"
 
@@ -34,17 +47,18 @@ def read_picture(
         start = file.read(32)
         file.seek(0)
         if start.startswith(b"\x93NUMPY"):
-            pixels = decode_npy(file, path.name, variable, index)
+            pixels = decode_npy(file, path.name, index)
         elif start.startswith(b"PK"):
             pixels = decode_npz(file, path.name, variable, index)
         elif start.startswith(b"MATLAB") or path.suffix.lower() == ".mat":
             pixels = decode_mat(file, path.name, variable, index)
         elif start.startswith((b"II", b"MM")):
             pixels = _decode_tiff(file, path.name, index)
-        else:
+        elif _MSTAR_MARK in start:
             pick(1, index, path.name, "pictures")
-            decode = _decode_mstar if _MSTAR_MARK in start else _decode_common
-            pixels = decode(file, path.name)
+            pixels = _decode_mstar(file, path.name)
+        else:
+            pixels = _decode_common(file, path.name, index)
     pixels = np.atleast_3d(np.abs(pixels) if pixels.dtype.kind == "c" else pixels)
     if pixels.ndim != 3 or pixels.size == 0 or pixels.shape[2] > 4:
         raise ValueError(
@@ -55,25 +69,29 @@ def read_picture(
     return pixels, None
 
 
-def _decode_common(file: BinaryIO, name: str) -> np.ndarray:
+def _decode_common(file: BinaryIO, name: str, index: int | None) -> np.ndarray:
     import imagecodecs
     from PIL import Image, UnidentifiedImageError
 
     try:
-        picture = Image.open(file, formats=("PNG", "JPEG", "BMP", "WEBP"))
+        picture = Image.open(file, formats=("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP"))
     except UnidentifiedImageError:
         raise ValueError(
-            f"{name} is not a PNG, JPEG, TIFF, BMP, NumPy, MATLAB or MSTAR file, or is damaged; "
+            f"{name} is not a PNG, JPEG, TIFF or other known kind of image, or is damaged; "
             "export it again as one of these."
         ) from None
     except Image.DecompressionBombError:
         raise ValueError(f"{name} is far past the limit on pixels; crop or shrink it.") from None
     check_pixels(picture.size[::-1], name)
+    frames = getattr(picture, "n_frames", 1) if picture.format in ("GIF", "WEBP") else 1
+    picture.seek(pick(frames, index, name, "pictures"))
     if picture.format == "PNG":  # Pillow would cut 16-bit colour to 8 bits.
         file.seek(0)
         pixels = imagecodecs.png_decode(file.read())
+    elif picture.mode == "I":  # A 16-bit PGM.
+        pixels = np.asarray(picture).astype(np.uint16)
     else:
-        pixels = np.asarray(picture if picture.mode in ("L", "RGBA") else picture.convert("RGB"))
+        pixels = np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGBA"))
     tags = picture.getexif() if "exif" in picture.info else {}
     return _upright(pixels, tags.get(_ORIENTATION_TAG, 1))
 
@@ -97,6 +115,8 @@ def _decode_tiff(file: BinaryIO, name: str, index: int | None) -> np.ndarray:
             pixels = np.moveaxis(pixels, 0, -1)
         if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
             pixels = page.colormap.T[pixels.astype(np.uint16)]
+        elif pixels.dtype == bool:  # A drawing like any other, which may be black on white.
+            pixels = pixels * np.uint8(255)
         elif page.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.kind == "u":
             pixels = 2**page.bitspersample - 1 - pixels
         return _upright(pixels, page.tags.valueof(_ORIENTATION_TAG, 1))

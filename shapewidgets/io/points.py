@@ -1,15 +1,13 @@
 """Outlines as tables of points."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ..core.checks import check_choice
-from .tables import encode_table, read_text, split_rows
-
-Rows = list[tuple[int, list[str]]]
+from .tables import Rows, find_table, fit_to_header, read_text
 
 # Headings of the row and the column coordinate. The first pair that a table has is used.
 _AXES = (
@@ -22,7 +20,6 @@ _AXES = (
     ("axis0", "axis1"),
 )
 _PIECE = ("outline", "contour", "roi")
-_DELIMITERS = ",;\t| "
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:([.,])\d{3}(?!\1)[.,]\d+|(\s)\d{3}(?:[.,]\d+)?)")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # A spreadsheet's #REF! is no comment.
@@ -33,34 +30,36 @@ _LENGTH_UNIT = re.compile(r"[\W_]([nµμumck]?m|microns?|in|inch|inches)\W*$", r
 def decode_points(path: Path, columns: str | None = None) -> list[np.ndarray]:
     """The outlines in a CSV file, as (row, column) points."""
     text = read_text(path)
-    tables = []
-    for delimiter in _DELIMITERS:
-        tables.append(rows := split_rows(text, delimiter, path.name))
-        for position, (_, cells) in enumerate(rows[:50]):
-            if axes := _find_axes(cells):
-                return _read_below(cells, axes, rows[position + 1 :], path.name)
-    for rows in tables:
-        pairs = [(n, cells) for n, cells in rows if not _COMMENT.match(cells[0])]
-        if pairs and len(pairs[0][1]) == 2 and all(map(_NUMBER.fullmatch, pairs[0][1])):
-            if columns is None:
-                raise ValueError(
-                    f"{path.name} has no header, so its columns could be x,y or row,col; add one "
-                    "of these as the first line, or pass columns='x,y' or columns='row,col'."
-                )
-            check_choice(columns, "columns", ("x,y", "row,col"))
-            axes = (1, 0) if columns == "x,y" else (0, 1)
-            return _read_below(columns.split(","), axes, pairs, path.name)
-    raise ValueError(f"{path.name} has no columns headed x and y, or row and col; name them so.")
+    if rows := find_table(text, path.name, _find_axes):
+        return _read_below(rows[0][1], rows[1:], path.name)
+    rows = find_table(text, path.name, _is_point)
+    above = text.splitlines()[: rows[0][0] - 1] if rows else []
+    if not rows or any(line.strip() and not _COMMENT.match(line) for line in above):
+        raise ValueError(
+            f"{path.name} has no columns headed x and y, or row and col; name them so, in a CSV "
+            "file."
+        )
+    if columns is None:
+        raise ValueError(
+            f"{path.name} has no header, so its columns could be x,y or row,col; add one of these "
+            "as the first line, or pass columns='x,y' or columns='row,col' to read_outline."
+        )
+    check_choice(columns, "columns", ("x,y", "row,col"))
+    return _read_below(columns.split(","), rows, path.name)
 
 
 def encode_points(outlines: Sequence[np.ndarray]) -> bytes:
     """Outlines as CSV with the columns outline, x and y."""
-    rows = [
-        {"outline": number, "x": x, "y": y}
+    lines = [
+        f"{number},{x},{y}\r\n"
         for number, outline in enumerate(outlines)
-        for y, x in outline.tolist()
+        for y, x in outline.round(4).tolist()
     ]
-    return encode_table(rows) if rows else b"outline,x,y\r\n"
+    return "".join(["outline,x,y\r\n", *lines]).encode()
+
+
+def _is_point(cells: list[str]) -> bool:
+    return len(cells) == 2 and all(map(_NUMBER.fullmatch, cells))
 
 
 def _heading(cell: str) -> str:
@@ -69,58 +68,68 @@ def _heading(cell: str) -> str:
     return re.sub(r"(coordinates?|coords?|position|pos)?(px|pixels?)?$", "", plain)
 
 
-def _find_axes(cells: list[str]) -> tuple[int, int] | None:
+def _find_axes(cells: list[str]) -> tuple[int, ...]:
+    """Where the row and the column coordinate are, if these cells are a header."""
     headings = [_heading(cell) for cell in cells]
     for row, column in _AXES:
         if row in headings and column in headings:
             return headings.index(row), headings.index(column)
-    return None
+    return ()
 
 
-def _read_below(header: list[str], axes: Sequence[int], rows: Rows, name: str) -> list[np.ndarray]:
+def _read_below(header: list[str], rows: Rows, name: str) -> list[np.ndarray]:
     if header[0] == "#" and rows and len(rows[0][1]) < len(header):  # As numpy.savetxt writes it.
-        header, axes = header[1:], [axis - 1 for axis in axes]
-    headings = [_heading(cell) for cell in header]
+        header = header[1:]
+    headings, axes = [_heading(cell) for cell in header], _find_axes(header)
+    rows = [
+        (line, fit_to_header(cells, header, name, line))
+        for line, cells in rows
+        if not _COMMENT.match(cells[0]) and cells != header
+    ]
     for axis in axes:
-        if _LENGTH_UNIT.search(header[axis]):
-            raise ValueError(f"{name} has the column {header[axis]!r}; convert it to pixels.")
+        for title in (header[axis], *(f"{header[axis]} {cells[axis]}" for _, cells in rows[:1])):
+            if _LENGTH_UNIT.search(title):
+                raise ValueError(f"{name} has the column {title!r}; convert it to pixels.")
         if headings.count(headings[axis]) > 1:
             raise ValueError(f"{name} has several columns {header[axis]!r}; keep one of them.")
-    piece = next((headings.index(word) for word in _PIECE if word in headings), None)
-    pieces: dict[str, list[list[float]]] = {}
-    key, texts = "", []
-    for line, cells in _point_rows(header, axes, rows, name):
-        for axis in axes:
-            if grouped := _GROUPED.fullmatch(cells[axis]):
-                cells[axis] = cells[axis].replace(grouped[1] or grouped[2], "")
-            if not _NUMBER.fullmatch(cells[axis]):
-                raise ValueError(
-                    f"{name}, line {line}: {header[axis]} is {cells[axis]!r}; give a plain "
-                    "number, or delete the line."
-                )
-            texts.append((line, cells[axis]))
-        key = "" if piece is None else cells[piece] or key
-        pieces.setdefault(key, []).append([float(cells[a].replace(",", ".")) for a in axes])
+    rows = _without_notes(rows, axes)
+    texts = [
+        (line, _plain_number(cells[axis], name, line, header[axis]))
+        for line, cells in rows
+        for axis in axes
+    ]
     _check_separators(texts, name)
-    return [np.array(points) for points in pieces.values()]
+    points = np.reshape([float(text.replace(",", ".")) for _, text in texts], (-1, 2))
+    piece = next((headings.index(word) for word in _PIECE if word in headings), None)
+    pieces: dict[str, list[int]] = {}
+    key = ""
+    for index, (_, cells) in enumerate(rows):
+        key = "" if piece is None else cells[piece] or key
+        pieces.setdefault(key, []).append(index)
+    return [points[indices] for indices in pieces.values()]
 
 
-def _point_rows(header: list[str], axes: Sequence[int], rows: Rows, name: str) -> Rows:
-    """The rows that should hold a point, as wide as the header: no comments, units or notes."""
-    kept = []
-    for line, cells in rows:
-        if _COMMENT.match(cells[0]) or cells == header:
-            continue
-        if any(cells[len(header) :]):
-            raise ValueError(
-                f"{name}, line {line} has more cells than the header; name every column, and "
-                "with decimal commas put semicolons between the columns."
-            )
-        kept.append((line, cells + [""] * (len(header) - len(cells))))
-    if kept and re.match(r"total|sum|mean|average", "".join(kept[-1][1]), re.IGNORECASE):
-        kept.pop()
-    numeric = [k for k, (_, cells) in enumerate(kept) if any(_NUMBER.match(cells[a]) for a in axes)]
-    return kept[numeric[0] : numeric[-1] + 1] if numeric else kept
+def _without_notes(rows: Rows, axes: Sequence[int]) -> Rows:
+    """The rows that should hold a point: no units above them, and no totals or notes below."""
+    if rows and re.match(r"total|sum|mean|average", "".join(rows[-1][1]), re.IGNORECASE):
+        rows = rows[:-1]
+
+    def first_numeric(order: Iterable[int]) -> int | None:
+        return next((k for k in order if any(_NUMBER.match(rows[k][1][a]) for a in axes)), None)
+
+    first, last = first_numeric(range(len(rows))), first_numeric(reversed(range(len(rows))))
+    return rows if last is None else rows[first : last + 1]
+
+
+def _plain_number(text: str, name: str, line: int, heading: str) -> str:
+    """A cell's number, without the thousands separator of one such as 1,024.5."""
+    if _NUMBER.fullmatch(text):
+        return text
+    if grouped := _GROUPED.fullmatch(text):
+        return text.replace(grouped[1] or grouped[2], "")
+    raise ValueError(
+        f"{name}, line {line}: {heading} is {text!r}; give a plain number, or delete the line."
+    )
 
 
 def _check_separators(texts: list[tuple[int, str]], name: str) -> None:

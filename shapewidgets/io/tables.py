@@ -2,9 +2,9 @@
 
 import csv
 import io
-import json
+import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +12,47 @@ import numpy as np
 
 from .access import reading
 
+Rows = list[tuple[int, list[str]]]
+
 MAX_TABLE_BYTES = 32 * 2**20
 
+_DELIMITERS = ",;\t| "
+_MOST_TITLE_ROWS = 50
 # A spreadsheet runs a cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def read_text(path: Path) -> str:
-    """The text of a table, in UTF-8 or UTF-16. Any other bytes become U+FFFD."""
+    """The text of a table, in UTF-8, UTF-16 or the code page of Western Windows."""
+    from bs4.dammit import UnicodeDammit
+
     with reading(path, "a table") as file:
         content = file.read(MAX_TABLE_BYTES + 1)
+    if not content:
+        raise ValueError(f"{path.name} is empty; save it again.")
     if len(content) > MAX_TABLE_BYTES:
         raise ValueError(f"{path.name} is past the limit of 32 MB for a table; thin it out.")
-    return content.decode(json.detect_encoding(content), errors="replace")
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
-def split_rows(text: str, delimiter: str, name: str) -> list[tuple[int, list[str]]]:
-    """The line number and the cells of each row that is not blank."""
-    if delimiter == " ":
-        return [(n, line.split()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except csv.Error as error:
-        raise ValueError(f"{name}, line {reader.line_num}: {error}; save it as CSV.") from None
-    return [(number, cells) for number, cells in rows if any(cells)]
+def find_table(text: str, name: str, starts: Callable[[list[str]], object]) -> Rows:
+    """The rows from the first that ``starts`` accepts, with the delimiter that makes it do so."""
+    for delimiter in _DELIMITERS:
+        rows = _split_rows(text, delimiter, name)
+        for line, cells in itertools.islice(rows, _MOST_TITLE_ROWS):
+            if starts(cells):
+                return [(line, cells), *rows]
+    return []
+
+
+def fit_to_header(cells: list[str], header: list[str], name: str, line: int) -> list[str]:
+    """A row with a cell for each heading."""
+    if any(cells[len(header) :]):
+        raise ValueError(
+            f"{name}, line {line} has more cells than the header; name every column, and if "
+            "cells hold commas, put semicolons between the columns."
+        )
+    return cells + [""] * (len(header) - len(cells))
 
 
 def encode_table(rows: Sequence[Mapping[str, Any]]) -> bytes:
@@ -52,6 +68,22 @@ def encode_table(rows: Sequence[Mapping[str, Any]]) -> bytes:
 def unguarded(cell: str) -> str:
     """A cell's text without the apostrophe that `encode_table` may have put before it."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _split_rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the cells of each row that is not blank."""
+    if delimiter == " ":
+        yield from (
+            (n, line.split()) for n, line in enumerate(text.splitlines(), 1) if line.strip()
+        )
+        return
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            if any(cells := list(map(str.strip, row))):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise ValueError(f"{name}, line {reader.line_num}: {error}; save it as CSV.") from None
 
 
 def _cell(value: Any) -> str:

@@ -40,6 +40,8 @@ def test_a_batch_gives_what_single_calls_give_and_writes_it(folder, model, out):
         sw.read_outline(out / "RoiSet.zip", index=2),
     ):
         np.testing.assert_allclose(outline, expected.contours[0], atol=1e-3)
+    sw.export(batch, out / "again.csv")
+    assert (out / "again.csv").read_bytes() == (out / "measurements.csv").read_bytes()
     row = table(out)[2]
     assert (
         float(row["area_low"]) < float(row["area"]) == expected.mask.sum() < float(row["area_high"])
@@ -98,6 +100,8 @@ def test_resuming_never_serves_a_stale_result(folder, model, out, radar, tmp_pat
 def test_files_of_the_users_are_never_overwritten(folder, model, out):
     with pytest.raises(ValueError, match="already holds other files"):
         sw.segment_all(folder, model, folder)
+    out.mkdir()
+    (out / "Thumbs.db").touch()
     sw.segment_all(folder, model, out)
     (out / "measurements.csv").write_text("my notes")
     sw.segment_all(folder, dataclasses.replace(model, prior=None), out)
@@ -115,6 +119,11 @@ def test_drawn_examples_keep_their_masks(folder, model, radar):
 def test_bad_settings_are_one_error(folder, model):
     with pytest.raises(ValueError, match="prior_weight"):
         sw.segment_all(folder, dataclasses.replace(model, settings={"prior_weight": -1}))
+
+
+def test_one_colour_image_is_not_taken_for_a_stack(model):
+    with pytest.raises(ValueError, match=r"for one, give \[image\]"):
+        sw.segment_all(np.zeros((40, 50, 3)), model)
 
 
 def test_no_two_images_share_their_files():

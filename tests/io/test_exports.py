@@ -30,6 +30,11 @@ def test_a_marginal_is_a_float_tiff_and_never_a_png(grey, tmp_path):
         sw.export(grey / 255, tmp_path / "H.png")
 
 
+def test_an_image_is_not_exported_as_a_blank_mask(grey, tmp_path):
+    with pytest.raises(ValueError, match="would lose these values"):
+        sw.export(grey, tmp_path / "a.png")
+
+
 def test_text_in_a_table_stays_text(tmp_path):
     sw.export([{"label": "=1+1", "name": 'é,"', "x": -1.5, "low": None}], tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:

@@ -70,9 +70,62 @@ def test_a_table_gives_the_classes(fill):
     images, masks = fill("i", {"a.png": 0, "b.png": 1}), fill("m", {"a.png": 0, "b.png": 1})
     (masks / "labels.csv").write_text("Label;Image\n'=1+1;b\n007;A.PNG\n")
     assert sw.read_dataset(images, masks).labels == ("007", "=1+1")
-    (masks / "labels.csv").write_text("image,label\na,côté\nb,dos\n", encoding="cp1252")
-    with pytest.raises(ValueError, match="save it as CSV UTF-8"):
-        sw.read_dataset(images, masks)
     (masks / "labels.csv").write_text("image,label\na,tank\n")
     with pytest.raises(ValueError, match=r"no label for b\.png"):
         sw.read_dataset(images, masks)
+
+
+@pytest.fixture
+def labelled(fill):
+    """Reads two images with a table of classes."""
+    images, masks = fill("i", {"a.png": 0, "b.png": 1}), fill("m", {"a.png": 0, "b.png": 1})
+
+    def read(text, encoding="utf-8"):
+        (masks / "Labels.CSV").write_text(text, encoding=encoding)
+        return sw.read_dataset(images, masks).labels
+
+    return read
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("image,label\na,côté\nb,dos\n", "cp1252"),
+        ("Classes\n\nFilename\tClass\nimages/a.png\tcôté\nC:\\i\\b.png\tdos\n", "utf-16"),
+        ("image,label\na_mask.png,co\u0302te\u0301\nb,dos\nb.png,dos\nother,x\n", "utf-8"),
+    ],
+)
+def test_classes_as_people_save_them(labelled, text, encoding):
+    assert labelled(text, encoding) == ("côté", "dos")
+
+
+def test_doubtful_classes_are_explained(labelled):
+    with pytest.raises(ValueError, match=r"line 4: a\.png is 'z' here but 'x' above"):
+        labelled("image,label\na,x\nb,y\na,z\n")
+    with pytest.raises(ValueError, match="line 2 has more cells"):
+        labelled("image,label\na,tank, old\nb,tank, new\n")
+    with pytest.warns(UserWarning, match="'Tank', 'tank.' are kept apart"):
+        assert labelled("image,label\na,Tank\nb,tank.\n") == ("Tank", "tank.")
+    with pytest.warns(UserWarning, match="a class to none of these images"):
+        assert labelled("image,label\nc,x\n") is None
+
+
+@pytest.mark.parametrize(
+    ("image", "mask_name"),
+    [
+        ("cell 1.tif", "Mask of cell 1.tif"),
+        ("a.png", "a_cp_masks.png"),
+        ("a.bmp", "a_Simple Segmentation.png"),
+        ("a.ome.tif", "seg_a.gif"),
+    ],
+)
+def test_names_that_other_programs_give(image, mask_name, fill):
+    assert sw.read_dataset(fill("i", {image: 0}), fill("m", {mask_name: 0})).names == (image,)
+
+
+def test_an_outline_drawn_on_a_larger_copy_is_refused(fill):
+    folder = fill("all", {"a.png": 0})
+    (folder / "a.csv").write_text("x,y\n10,10\n800,20\n500,900\n")
+    with pytest.raises(ValueError, match=r"a\.csv has no outline that lies mostly inside"):
+        sw.read_dataset(folder)

@@ -41,6 +41,9 @@ GREY_WRITERS = {
     "palette.png": lambda path, g: shuffled_palette(g).save(path),
     "palette.tif": lambda path, g: shuffled_palette(g).save(path),
     "palette.bmp": lambda path, g: shuffled_palette(g).save(path),
+    "grey.gif": lambda path, g: Image.fromarray(g).save(path),
+    "lossless.webp": lambda path, g: Image.fromarray(g).save(path, lossless=True),
+    "16.pgm": lambda path, g: Image.fromarray(deep(g)).save(path),
     "png-named.tif": lambda path, g: Image.fromarray(g).save(path, "PNG"),
     "lzw.tif": lambda path, g: tifffile.imwrite(path, deep(g), compression="lzw"),
     "big-endian.tiff": lambda path, g: tifffile.imwrite(path, deep(g), byteorder=">"),
@@ -51,6 +54,7 @@ GREY_WRITERS = {
     "complex.npy": lambda path, g: np.save(path, g / 255 * np.exp(1j * g)),
     "one.npz": lambda path, g: np.savez_compressed(path, picture=g, gain=2, axis=np.arange(9)),
     "one.mat": lambda path, g: scipy.io.savemat(path, {"picture": g, "n": 3, "note": "text"}),
+    "packed.mat": lambda path, g: scipy.io.savemat(path, {"picture": g}, do_compression=True),
     "complex.mat": lambda path, g: scipy.io.savemat(path, {"z": g / 255 * 1j}),
     "chip.004": lambda path, g: write_chip(path, g / 255),
 }
@@ -100,6 +104,9 @@ STACK_WRITERS = {
     "s.tif": tifffile.imwrite,
     "imagej.tif": lambda path, s: tifffile.imwrite(path, s, imagej=True),
     "pages.tif": lambda path, s: [tifffile.imwrite(path, page, append=True) for page in s],
+    "s.gif": lambda path, s: Image.fromarray(s[0]).save(
+        path, save_all=True, append_images=list(map(Image.fromarray, s[1:]))
+    ),
     "s.mat": lambda path, s: scipy.io.savemat(path, {"s": s.transpose(1, 2, 0)}),
     "columns.mat": lambda path, s: scipy.io.savemat(
         path, {"w": 64, "h": 48, "s": np.stack([page.ravel("F") for page in s], axis=1)}
@@ -135,6 +142,17 @@ def test_a_matlab_file_with_a_damaged_type_code_is_refused(grey, tmp_path):
     content[176] = 99
     (tmp_path / "a.mat").write_bytes(content)
     with pytest.raises(ValueError, match=r"a\.mat.*unknown type"):
+        sw.read_image(tmp_path / "a.mat")
+
+
+def test_a_compressed_matlab_file_is_checked_before_it_is_parsed(tmp_path):
+    picture = np.random.default_rng(0).integers(0, 256, (600, 600), np.uint8)
+    scipy.io.savemat(tmp_path / "a.mat", {"a": picture})
+    plain = (tmp_path / "a.mat").read_bytes()
+    stream = bytearray(zlib.compress(plain[128:], 0))
+    stream[stream.index(plain[128:184]) + 48] = 99  # The type code.
+    (tmp_path / "a.mat").write_bytes(plain[:128] + struct.pack("<II", 15, len(stream)) + stream)
+    with pytest.raises(ValueError, match=r"a\.mat.*data check"):
         sw.read_image(tmp_path / "a.mat")
 
 

@@ -105,3 +105,15 @@ def test_an_image_in_place_of_a_mask_is_refused(tmp_path):
     Image.fromarray(sw.datasets.radar(1).images[0]).save(tmp_path / "a.png")
     with pytest.raises(ValueError, match=r"a\.png looks like an image"):
         sw.read_mask(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.png", "a.gif"])
+def test_a_one_bit_drawing_may_be_black_on_white(name, mask, tmp_path):
+    Image.fromarray(~mask).save(tmp_path / name)
+    np.testing.assert_array_equal(sw.read_mask(tmp_path / name), mask)
+
+
+def test_the_faint_blocks_of_a_lossy_file_are_not_paint(tmp_path):
+    mask = sw.datasets.radar(1).masks[0]
+    Image.fromarray(mask * np.uint8(255)).save(tmp_path / "a.webp")
+    np.testing.assert_array_equal(sw.read_mask(tmp_path / "a.webp"), mask)
