@@ -7,7 +7,7 @@ lab: .venv/installed
 	$(BIN)/jupyter lab notebooks/1-tour.ipynb --allow-root
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""How nbval runs the course: with each exercise's solution, and with no progress bars."""
+"""The order of the files, and how nbval runs the course: with solutions, and no progress bars."""
 
 import re
 
@@ -7,6 +7,14 @@ import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
 SOLUTION = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# Long files start first, so that parallel workers finish together. The very first compiles for
+# itself, which gives the second time to fill Numba's cache for the rest.
+EARLY = ("tests/test_properties.py", "notebooks/", "tests/browser/", "tests/test_install.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Put the early files first. Each file keeps its own order."""
+    items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in EARLY])
 
 
 @pytest.hookimpl(wrapper=True)

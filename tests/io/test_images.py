@@ -150,7 +150,7 @@ def test_a_compressed_matlab_file_is_checked_before_it_is_parsed(tmp_path):
     scipy.io.savemat(tmp_path / "a.mat", {"a": picture})
     plain = (tmp_path / "a.mat").read_bytes()
     stream = bytearray(zlib.compress(plain[128:], 0))
-    stream[stream.index(plain[128:184]) + 48] = 99  # The type code.
+    struct.pack_into("<II", stream, stream.index(plain[128:184]) + 48, 99, 8)  # Type and length.
     (tmp_path / "a.mat").write_bytes(plain[:128] + struct.pack("<II", 15, len(stream)) + stream)
     with pytest.raises(ValueError, match=r"a\.mat.*data check"):
         sw.read_image(tmp_path / "a.mat")
