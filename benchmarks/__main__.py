@@ -2,34 +2,70 @@
 
 import argparse
 import importlib
+import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
+
+from .report import Row
 
 TOPICS = [
     "contours",
-    "contour_speed",
     "samples",
+    "contour_speed",
     "sampling_speed",
     "browser",
-    "files",
     "start_up",
     "notebooks",
+    "files",
+    "batches",
+    "pictures",
 ]
-VERDICTS = {True: "yes", False: "**no**", None: ""}
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
+
+_HEADER = ["Work", "shapewidgets", "One core", "Memory", "Peer", "Target", "Met"]
+_VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of real data sets")
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; all by default")
-    parser.add_argument("--quick", action="store_true", help="fewer cases and repeats")
-    arguments = parser.parse_args()
+    options = parser.add_mutually_exclusive_group()
+    options.add_argument("--quick", action="store_true", help="fewer cases")
+    options.add_argument("--write", action="store_true", help=f"put the tables in {PAGE.name} too")
+    arguments = parser.parse_intermixed_args()
+    if unknown := set(arguments.topics) - set(TOPICS):
+        parser.error(f"there is no topic {', '.join(sorted(unknown))}")
+    os.environ["TQDM_DISABLE"] = "1"
     for topic in arguments.topics or TOPICS:
         module = importlib.import_module(f"benchmarks.{topic}")
-        print(f"\n## {topic.replace('_', ' ').capitalize()}\n")
-        print("| Work | shapewidgets | Peer | Target | Met |\n|---|---|---|---|---|")
-        for row in module.rows(arguments.data, arguments.quick):
-            cells = [row.work, row.ours, row.peer, row.target, VERDICTS[row.met]]
-            print(f"| {' | '.join(cells)} |", flush=True)
+        title = topic.replace("_", " ").capitalize()
+        table = markdown(list(module.rows(arguments.data, arguments.quick)))
+        print(f"\n## {title}\n\n{table}", end="", flush=True)
+        if arguments.write:
+            PAGE.write_text(with_table(PAGE.read_text("utf-8"), title, table), "utf-8")
+
+
+def markdown(rows: Sequence[Row]) -> str:
+    """A table without the columns that no row fills."""
+    body = [
+        [r.work, r.ours, r.one_core, r.memory, r.peer, r.target, _VERDICTS[r.met]] for r in rows
+    ]
+    columns = [column for column in zip(_HEADER, *body, strict=True) if any(column[1:])]
+    header, *lines = (f"| {' | '.join(cells)} |\n" for cells in zip(*columns, strict=True))
+    return "".join([header, "|---" * len(columns) + "|\n", *lines])
+
+
+def with_table(page: str, title: str, table: str) -> str:
+    """A page with the first table under a title replaced. A title that it lacks goes at the end."""
+    sections = re.split(r"(?m)^(?=## )", page)
+    for index, section in enumerate(sections):
+        if section.startswith(f"## {title}\n"):
+            section, found = re.subn(r"(?m)(^\|.*\n)+", lambda _: table, section, count=1)
+            sections[index] = section if found else f"{section.rstrip()}\n\n{table}\n"
+            return "".join(sections)
+    return f"{page}\n## {title}\n\n{table}"
 
 
 if __name__ == "__main__":
