@@ -9,6 +9,7 @@ import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Callable
 from typing import Any
 
 _ONE_THREAD = dict.fromkeys(
@@ -17,9 +18,10 @@ _ONE_THREAD = dict.fromkeys(
 
 
 class Helper:
-    """The parent's end. Send a function first, and then tuples of its arguments."""
+    """Call it as you would the function. It takes one call at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._unsent = [function]  # Sending it now would wait for the process to start.
         self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
@@ -28,9 +30,11 @@ class Helper:
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
 
-    def ask(self, request: Any) -> Any:
-        """Send a request and wait for the answer. Any failure ends the helper, and raises here."""
-        pickle.dump(request, self._process.stdin)
+    def __call__(self, *arguments: Any) -> Any:
+        """Any failure ends the process, and is an error of the pipe here."""
+        if self._unsent:
+            pickle.dump(self._unsent.pop(), self._process.stdin)
+        pickle.dump(arguments, self._process.stdin)
         self._process.stdin.flush()
         return pickle.load(self._process.stdout)
 
@@ -43,11 +47,10 @@ class Helper:
 
 def _serve() -> None:
     requests, answers, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
-    function, answer = pickle.load(requests), None
+    function = pickle.load(requests)
     while True:
-        pickle.dump(answer, answers)
+        pickle.dump(function(*pickle.load(requests)), answers)
         answers.flush()
-        answer = function(*pickle.load(requests))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Long runs of work that holds the GIL part of the time, spread over the cores.
 
 A run starts at once on joblib's threads. A process takes over a second to start, so helpers are
-started only when much of the run is left, and a thread hands its tasks to one only once it is
-warm. A short run therefore pays nothing, and a helper that fails or dies loses nothing.
+started only when much of the run is left, and one thread always works on meanwhile. A short run
+therefore pays nothing. The task of a helper that fails or dies is done here instead.
 """
 
 import collections
@@ -62,7 +62,7 @@ class _Crew:
             helper = self._idle.pop() if self._idle else None
         if helper is not None:
             with contextlib.suppress(Exception):  # An error of the task's own recurs below.
-                result = helper.ask(task)
+                result = helper(*task)
                 self._idle.append(helper)
                 return result
         start = time.perf_counter()
@@ -71,7 +71,7 @@ class _Crew:
         with self._lock, contextlib.suppress(OSError):  # The system may refuse a process.
             self._times.append(time.perf_counter() - start)
             if self._hiring and len(self._times) == _TIMED_TASKS:
-                self._hire(task)
+                self._hire()
         return result
 
     def __reduce__(self) -> tuple:
@@ -85,17 +85,11 @@ class _Crew:
         for helper in self._helpers:
             helper.close()
 
-    def _hire(self, trial: tuple) -> None:
+    def _hire(self) -> None:
         """If much work is left, start a helper for each second of it, up to the other threads."""
         seconds = self._left * statistics.median(self._times) / self._threads
         if seconds >= _LONG_RUN_SECONDS:
             self._hiring = False
             for _ in range(min(self._threads - 1, int(seconds))):
-                self._helpers.append(helper := Helper())
-                threading.Thread(target=self._warm_up, args=(helper, trial), daemon=True).start()
-
-    def _warm_up(self, helper: Helper, trial: tuple) -> None:
-        with contextlib.suppress(Exception):
-            helper.ask(self._function)
-            helper.ask(trial)
-            self._idle.append(helper)
+                self._helpers.append(helper := Helper(self._function))
+                self._idle.append(helper)

@@ -67,12 +67,12 @@ from shapewidgets.evaluation.running import iter_outcomes
 print("started")
 data = sw.datasets.radar(3)
 model = sw.Model(sw.ElasticPrior.fit(data.masks[:2]))
-answers, ask = [], Helper.ask
-Helper.ask = lambda *request: answers.append(ask(*request)) or answers[-1]
+answers, ask = [], Helper.__call__
+Helper.__call__ = lambda *request: answers.append(ask(*request)) or answers[-1]
 for _ in iter_outcomes({str(k): data.images[2] for k in range(5000)}, model, n_jobs=2):
-    if len(answers) > 2:
+    if answers:
         break
-print(answers[2][-1].row | {"image": "0"} == sw.segment_all(data[2:], model)[0].row)
+print(answers[0][-1].row | {"image": "0"} == sw.segment_all(data[2:], model)[0].row)
 """)
     run = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
     assert (run.stdout, run.stderr) == ("started\nTrue\n", "")
