@@ -36,6 +36,11 @@ _EXECUTE = f"""async code => {{
     future.onIOPub = ({{content}}) => (printed += content.name === "stdout" ? content.text : "");
     return {{...(await future.done).content, printed}};
 }}"""
+_CLEAR = """async () => {
+    if (!window.jupyterapp) return;
+    for (const open of [...jupyterapp.shell.widgets("main")]) open.dispose();
+    await jupyterapp.serviceManager.sessions.shutdownAll();
+}"""
 _numbers = itertools.count(1)
 
 
@@ -135,13 +140,20 @@ class Tab:
         self.page.on("pageerror", lambda error: self.errors.append(str(error.stack)))
 
     def visit(self, path: Path | None = None) -> None:
-        """Open the launcher, or a notebook in the server's folder, in a new workspace."""
-        address = f"{self.server.url}lab/workspaces/tab{next(_numbers)}"
+        """Show the launcher, or a notebook in the server's folder. JupyterLab is loaded once."""
+        if not self.page.url.startswith(self.server.url):
+            workspace = f"lab/workspaces/tab{next(_numbers)}"
+            self.page.goto(f"{self.server.url}{workspace}?token={self.server.token}")
+        self.page.locator(".jp-Launcher:visible").wait_for()
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
         if path is not None:
-            address += f"/tree/{path.relative_to(self.server.folder).as_posix()}"
-        self.page.goto(f"{address}?token={self.server.token}")
-        if path is not None:
+            self.command("docmanager:open", path=path.relative_to(self.server.folder).as_posix())
             self.wait_for_kernel()
+        self.errors.clear()
+
+    def clear(self) -> None:
+        """Go back to the launcher, and discard the open notebooks and their kernels."""
+        self.page.evaluate(_CLEAR)
 
     def open(self, *cells: str, folder: Path | None = None) -> None:
         """Write a notebook of code cells, open it and run them all."""
@@ -157,11 +169,12 @@ class Tab:
 
     def wait_for_kernel(self) -> None:
         """Wait until the current notebook's kernel is idle."""
-        self.page.wait_for_function(f"{_KERNEL}?.status === 'idle'")
+        self.page.wait_for_function(f"{_KERNEL}?.status === 'idle'", polling=50)
 
-    def command(self, name: str) -> None:
+    def command(self, name: str, **arguments: str) -> None:
         """Run a JupyterLab command to its end."""
-        self.page.evaluate("async name => { await jupyterapp.commands.execute(name) }", name)
+        script = "async call => { await jupyterapp.commands.execute(...call) }"
+        self.page.evaluate(script, [name, arguments])
 
     def run(self, code: str) -> str:
         """Run code in the notebook's kernel, and return what it prints."""
@@ -212,5 +225,5 @@ class Tab:
 
     def close(self) -> None:
         """Close the tab, and shut down the server's kernels."""
-        self.page.evaluate("window.jupyterapp?.serviceManager.sessions.shutdownAll()")
+        self.clear()
         self.page.context.close()

@@ -31,15 +31,20 @@ def browser(needs_chromium):
         yield browser
 
 
-@pytest.fixture
-def new_tab(server, browser):
-    """Makes tabs: ``new_tab(dark=False, subshells=False)``."""
-    with contextlib.ExitStack() as stack:
-        yield lambda **options: stack.enter_context(
-            contextlib.closing(lab.Tab(server, browser, **options))
-        )
+@pytest.fixture(scope="module")
+def preferences():
+    """Override this for a ``dark`` theme, or for comms over ``subshells``."""
+    return {}
+
+
+@pytest.fixture(scope="module")
+def shared_tab(server, browser, preferences):
+    with contextlib.closing(lab.Tab(server, browser, **preferences)) as tab:
+        yield tab
 
 
 @pytest.fixture
-def tab(new_tab):
-    return new_tab()
+def tab(shared_tab):
+    """A tab with no notebook open. A module's tests share it, as JupyterLab is slow to load."""
+    yield shared_tab
+    shared_tab.clear()

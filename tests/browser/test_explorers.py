@@ -5,6 +5,7 @@ import pytest
 
 pytestmark = pytest.mark.browser
 
+OVERFLOWS = "all => all.some(e => e.scrollHeight > e.clientHeight)"
 CONTOUR = """
 import shapewidgets as sw
 data = sw.datasets.radar(7)
@@ -22,18 +23,21 @@ w
 """
 
 
+@pytest.fixture(scope="module")
+def preferences():
+    return {"dark": True}
+
+
 def test_the_contour_explorer(tab):
     tab.open(CONTOUR)
     tab.settle()
     app, view = tab.app(), tab.app().locator(".sw-view")
     assert app.bounding_box()["height"] < 520
-    overflows = "all => all.some(e => e.scrollHeight > e.clientHeight)"
-    assert not app.locator(".sw-sidebar").evaluate_all(overflows)
+    assert not app.locator(".sw-sidebar").evaluate_all(OVERFLOWS)
 
     # A slider changes the contour on the canvas.
     before = tab.pixels(app)
-    for _ in range(20):
-        tab.slider("λ₃").press("ArrowLeft")
+    tab.slider("λ₃").press("Home")
     tab.settle()
     assert tab.value("w.prior_weight") == 0
     final = tab.pixels(app)
@@ -42,7 +46,10 @@ def test_the_contour_explorer(tab):
     # The player steps, plays to the end, and tells the kernel.
     steps = tab.value("len(w.result.history) - 1")
     app.locator(".sw-player input").press("Home")
+    tab.page.keyboard.press("x")  # The notebook would cut the cell.
+    tab.page.keyboard.press("ArrowRight")
     tab.button("One step forward").click()
+    tab.button("One step back").click()
     tab.settle()
     assert tab.value("w.frame") == 1
     assert tab.pixels(app) != final
@@ -87,18 +94,17 @@ def test_the_contour_explorer(tab):
     assert tab.errors == []
 
 
-def test_the_sample_explorer(new_tab):
-    tab = new_tab(dark=True)
+def test_the_sample_explorer(tab):
     tab.open(SAMPLES)
     tab.settle()
     stage, gallery = tab.app().locator(".sw-stage"), tab.app().locator(".sw-ranking")
     top = gallery.locator(".sw-title").first
     assert top.inner_text() == "<b>0"
+    assert gallery.locator(".sw-view:visible").first.bounding_box()["height"] > 50  # Few classes.
 
     # The kernel size changes the gallery and the bounds.
     before = tab.pixels(stage), tab.pixels(gallery)
-    for _ in range(8):
-        tab.slider("σ kernel").press("ArrowRight")
+    tab.slider("σ kernel").press("End")
     tab.settle()
     assert tab.value("w.kernel_size > w.prior.kernel_size")
     assert tab.pixels(stage) != before[0]
@@ -122,6 +128,7 @@ def test_the_sample_explorer(new_tab):
 
     tab.run("w.method, w.n_samples = 'published', 100_000")
     tab.app().get_by_text("so far").wait_for()
+    assert not tab.app().locator(".sw-sidebar").evaluate_all(OVERFLOWS)
     tab.button("Stop").click()
     assert 0 < tab.value("len(w.result)") < 100_000
     assert tab.errors == []

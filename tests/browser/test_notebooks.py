@@ -37,7 +37,7 @@ def test_run_all_gives_no_error_and_no_blank_widget(tab, path):
         app.scroll_into_view_if_needed()
         tab.settle(index)
         assert app.locator(".sw-header").first.get_attribute("data-state") == "ready"
-        page.wait_for_function(IS_DRAWN, arg=app.element_handle(), timeout=20_000)
+        page.wait_for_function(IS_DRAWN, arg=app.element_handle())
     assert page.locator(".sw-app").count() == len(widgets)
     assert page.locator("mjx-container").count() and not page.locator("mjx-merror").count()
     assert page.locator(".jp-MarkdownOutput details:not([open])").count() >= 2

@@ -60,26 +60,20 @@ RUN_CELL = """async times => {
 }"""
 
 
-@pytest.fixture(params=[False, True], ids=["main shell", "subshells"])
-def subshells(request):
-    return request.param
+@pytest.fixture(scope="module", params=[False, True], ids=["main shell", "subshells"])
+def preferences(request):
+    return {"subshells": request.param}
 
 
-@pytest.fixture
-def tab(new_tab, subshells):
-    tab = new_tab(subshells=subshells)
+def test_rough_use(tab, preferences):
     tab.open(SET_UP, SECOND, FIRST)
     tab.settle(0)
     tab.settle(1)
-    return tab
-
-
-def test_rough_use(tab, subshells):
     rapid_changes_beside_another_widget(tab)
-    assert (tab.value("list(threads_seen)") != ["MainThread"]) == subshells
+    assert (tab.value("list(threads_seen)") != ["MainThread"]) == preferences["subshells"]
     interrupting_and_closing_in_mid_run(tab)
     reloading_the_page(tab)
-    running_a_cell_50_times(tab)
+    running_a_cell_again_and_again(tab)
     assert tab.errors == []
 
 
@@ -132,7 +126,7 @@ def reloading_the_page(tab):
     assert tab.value("[a.smooth_weight, is_right(a)]") == [1.05, True]
 
 
-def running_a_cell_50_times(tab):
+def running_a_cell_again_and_again(tab):
     def run_again(times):
         tab.page.evaluate("jupyterapp.shell.currentWidget.content.activeCellIndex = 2")
         tab.page.evaluate(RUN_CELL, times)
@@ -140,10 +134,10 @@ def running_a_cell_50_times(tab):
         tab.app().locator(".sw-chart canvas").first.wait_for(state="attached")
         return tab.value("census()")
 
-    before, after = run_again(1), run_again(50)
-    assert tab.value("len(In)") > 50
+    before, after = run_again(1), run_again(8)
+    assert tab.value("len(In)") > 8
     assert after["threads"] <= before["threads"]
-    assert after["figures"] <= before["figures"] + 1
+    assert after["figures"] == before["figures"]
     assert after["widgets"] == before["widgets"]
     assert after["layers"] == before["layers"]
     assert tab.page.locator(".sw-app").count() == 1

@@ -30,16 +30,20 @@ def server(needs_chromium, tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="module")
+def preferences():
+    return {"subshells": True}
+
+
 def corners(mask, count):
     """Points round a mask, as fractions of its square image."""
     return ((resample(outline_of(mask), count) + 0.5) / len(mask)).tolist()
 
 
-def test_from_a_folder_without_masks_to_exported_results(new_tab, server):
-    tab = new_tab(subshells=True)
+def test_from_a_folder_without_masks_to_exported_results(tab, server):
     radar, home = sw.datasets.radar(8, rng=4), server.folder / "job"
     (home / "scans").mkdir(parents=True)
-    for k, image in enumerate(radar.images):
+    for k, image in enumerate(radar.images[:7]):
         Image.fromarray(image).save(home / f"scans/{k}.png")
     tab.open("import shapewidgets as sw\nw = sw.Studio()\nw", folder=home)
     tab.page.get_by_placeholder("Choose a folder").fill("scans")
@@ -60,6 +64,8 @@ def test_from_a_folder_without_masks_to_exported_results(new_tab, server):
         tab.drag(editor, corners(radar.masks[k], 20), steps=1)
         tab.button("Next").click()
     turn_to("3.png")
+    Image.fromarray(radar.images[7]).save(home / "scans/7.png")
+    tab.page.get_by_text("3 of 8 outlined").wait_for()
 
     tab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     tab.wait_for_kernel()

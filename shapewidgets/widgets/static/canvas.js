@@ -145,7 +145,6 @@ function showLegend(node, entries) {
 
 function render({ model, el }) {
   el.classList.add("sw-canvas");
-  el.dataset.lmSuppressShortcuts = "true";
   const bar = element("div", "sw-toolbar", el);
   const surface = element("div", "sw-surface", el);
   const grid = new Grid(model, surface);
@@ -157,7 +156,9 @@ function render({ model, el }) {
   const player = new Player(model, el, redraw);
 
   // However many scenes arrive between two screen refreshes, only the last is decoded.
+  // The event at the end lets benchmarks time it.
   function draw() {
+    const fresh = outdated;
     request = 0;
     if (outdated) {
       grid.update(model.get("_panels"), backdrop);
@@ -168,6 +169,7 @@ function render({ model, el }) {
     outdated = resized = false;
     player.advance(grid.lastFrame);
     for (const cell of grid.cells) cell.draw(tools, player.position);
+    el.dispatchEvent(new CustomEvent("sw-drawn", { bubbles: true, detail: { fresh } }));
   }
 
   if (model.get("_tools").length) tools.mount(bar);

@@ -28,6 +28,13 @@ function codeSheet(model, parent) {
   };
 }
 
+// A plain key on a control must not reach the notebook, where X would cut the cell.
+// Keys such as Ctrl+S and Shift+Enter still do.
+function keepKey(event) {
+  const runsCell = event.shiftKey && event.key === "Enter";
+  if (!(event.ctrlKey || event.metaKey || event.altKey || runsCell)) event.stopPropagation();
+}
+
 function render({ model, el }) {
   el.classList.add("sw-header");
   const title = element("span", "sw-name", el);
@@ -42,8 +49,7 @@ function render({ model, el }) {
   status.role = "status";
   error.role = "alert";
 
-  // Keys pressed on the controls are not the notebook's shortcuts.
-  const claimKeys = () => el.closest(".sw-app")?.setAttribute("data-lm-suppress-shortcuts", "true");
+  const claimKeys = () => el.closest(".sw-app")?.addEventListener("keydown", keepKey);
   const attached = new ResizeObserver(claimKeys);
   attached.observe(el);
 
