@@ -41,6 +41,7 @@ _CLEAR = """async () => {
     for (const open of [...jupyterapp.shell.widgets("main")]) open.dispose();
     await jupyterapp.serviceManager.sessions.shutdownAll();
 }"""
+_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _numbers = itertools.count(1)
 
 
@@ -187,6 +188,14 @@ class Tab:
         """The value in the kernel of an expression that JSON can hold."""
         return json.loads(self.run(f"print(__import__('json').dumps({expression}))"))
 
+    def wait_until(self, expression: str) -> None:
+        """Wait until an expression is true in the kernel. Input on a subshell can lag behind."""
+        deadline = time.monotonic() + TIMEOUT / 1000
+        while not self.value(f"bool({expression})"):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"It never came true that {expression}")
+            self.page.wait_for_timeout(50)
+
     def app(self, index: int = 0) -> Any:
         """The locator of one of the page's widgets."""
         return self.page.locator(".sw-app").nth(index)
@@ -195,9 +204,10 @@ class Tab:
         """Wait until a widget has done its work and its film has played."""
         self.run("")  # The kernel has now seen all earlier input.
         self.app(index).locator(".sw-header:not([data-state=busy])").first.wait_for()
-        self.page.wait_for_timeout(60)
+        self.run("")  # And it has sent whatever follows a result, such as the cue to play.
+        self.page.evaluate(_TWO_FRAMES)
         self.app(index).locator("[data-playing=true]").first.wait_for(state="detached")
-        self.page.wait_for_timeout(60)
+        self.page.evaluate(_TWO_FRAMES)
 
     def slider(self, label: str, index: int = 0) -> Any:
         """The handle of the slider whose label holds some text. Arrow keys move it."""

@@ -43,10 +43,10 @@ a.observe(lambda _: threads_seen.add(threading.current_thread().name), "prior_we
 a
 """
 SECOND = "b = sw.SampleExplorer(planes.images[0], kernel, method='published', n_samples=50)\nb"
-# 200 presses, without waiting for the kernel, that end ten stops to the left.
+# 200 presses, without waiting for the kernel, that end ten stops to the left for the first time.
 WIGGLE = """async handle => {
     for (let i = 0; i < 200; i++) {
-        const key = i < 10 || i % 10 < 5 ? "ArrowLeft" : "ArrowRight";
+        const key = i >= 190 || i % 10 >= 5 ? "ArrowLeft" : "ArrowRight";
         handle.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
         await new Promise(resolve => setTimeout(resolve, 2));
     }
@@ -80,11 +80,8 @@ def test_rough_use(tab, preferences):
 def rapid_changes_beside_another_widget(tab):
     tab.run("b.n_samples = 2000")
     tab.slider("λ₃", 1).evaluate(WIGGLE)
-    tab.page.wait_for_function(
-        "() => document.querySelectorAll('.sw-header[data-state=ready]').length === 2"
-    )
-    for _ in range(3):  # A slider holds back its next message until the last is answered.
-        tab.settle(1)
+    tab.wait_until("a.prior_weight == 0.5 and a.result and b.result")
+    tab.settle(1)
     shown = tab.pixels(tab.app(1))
     assert tab.value("[a.prior_weight, is_right(a), len(b.result)]") == [0.5, True, 2000]
 
@@ -121,9 +118,8 @@ def reloading_the_page(tab):
     tab.settle()
     assert tab.pixels(tab.app()) == before
     tab.slider("λ₂").press("ArrowRight")
-    tab.app().get_by_text("1.05", exact=True).wait_for()
-    tab.settle()
-    assert tab.value("[a.smooth_weight, is_right(a)]") == [1.05, True]
+    tab.wait_until("a.smooth_weight == 1.05")
+    assert tab.value("is_right(a)")
 
 
 def running_a_cell_again_and_again(tab):
