@@ -5,10 +5,12 @@ started only when much of the run is left, and one thread always works on meanwh
 therefore pays nothing. The task of a helper that fails or dies is done here instead.
 """
 
+import atexit
 import collections
 import contextlib
 import functools
 import statistics
+import sys
 import threading
 import time
 import warnings
@@ -35,15 +37,22 @@ def spread(
     chosen with ``joblib.parallel_config`` takes the place of the threads and their helpers.
     """
     crew = _Crew(function, count, joblib.effective_n_jobs(n_jobs))
-    with contextlib.closing(crew):
-        parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator_unordered")
-        results = parallel(joblib.delayed(crew)(*task) for task in tasks)
-        try:
-            for result in results:  # noqa: UP028 - "yield from" would close it, with a warning.
-                yield result
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks it drops.
-                results.close()
+    parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator_unordered")
+    results = parallel(joblib.delayed(crew)(*task) for task in tasks)
+
+    def stop() -> None:
+        atexit.unregister(stop)
+        crew.close()
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks it drops.
+            results.close()
+
+    atexit.register(stop)  # Closing a run any later in Python's exit would hang.
+    try:
+        for result in results:  # noqa: UP028 - "yield from" would close it, with a warning.
+            yield result
+    finally:
+        if not sys.is_finalizing():
+            stop()
 
 
 class _Crew:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from ..core.checks import MAX_EXAMPLES, Seed, as_count, as_generator
+from ..core.checks import MAX_EXAMPLES, Seed, as_array, as_count, as_generator
 from ..core.display import Displayable
 
 Items: TypeAlias = np.ndarray | Sequence[Any]
@@ -56,14 +56,15 @@ class Dataset(Displayable):
     def _check_sizes(self) -> None:
         for index, (image, mask) in enumerate(self):
             name = index if self.names is None else self.names[index]
-            if np.ndim(image) < 2:
+            image, mask = as_array(image, f"Image {name}"), as_array(mask, f"The mask of {name}")
+            if image.ndim < 2:
                 raise ValueError(
                     f"Image {name} is not a 2-D array; pass a list of images, even for one."
                 )
-            if np.shape(image)[:2] != np.shape(mask)[:2]:
+            if image.shape[:2] != mask.shape[:2]:
                 raise ValueError(
-                    f"Image {name} has size {np.shape(image)[:2]} but its mask has size "
-                    f"{np.shape(mask)[:2]}; give each image a mask of its own size."
+                    f"Image {name} has size {image.shape[:2]} but its mask has size "
+                    f"{mask.shape[:2]}; give each image a mask of its own size."
                 )
 
     def __len__(self) -> int:

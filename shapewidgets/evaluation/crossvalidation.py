@@ -9,7 +9,7 @@ import numpy as np
 
 from ..appearance.evidence import gather_evidence
 from ..appearance.model import Appearance
-from ..core.checks import Seed, as_count, as_generator, as_weight
+from ..core.checks import Seed, as_array, as_count, as_generator, as_weight
 from ..core.spreading import spread
 from ..datasets.dataset import Dataset
 from ..elastic.distance import elastic_distance
@@ -107,9 +107,10 @@ def cross_validate(
     if not isinstance(data, Dataset) or len(data) < 3:
         raise ValueError("cross-validation needs a Dataset of three images or more.")
     n_train = as_count(n_train, f"n_train, for {len(data)} images,", len(data) - 1, least=2)
-    if np.ndim(weights) not in (1, 2) or np.shape(weights)[-1] != 3:
+    given = as_array(weights, "weights")
+    if given.ndim not in (1, 2) or given.shape[-1] != 3:
         raise ValueError("weights must be rows of (image_weight, smooth_weight, prior_weight).")
-    rows = np.reshape([as_weight(weight, "a weight") for weight in np.ravel(weights)], (-1, 3))
+    rows = np.reshape([as_weight(weight, "a weight") for weight in given.flat], (-1, 3))
     generator = as_generator(rng)
     orders = [generator.permutation(len(data)) for _ in range(as_count(splits, "splits", 1000))]
     tested = np.sort(np.array(orders)[:, n_train:])

@@ -117,6 +117,13 @@ def outline_of(shape: ArrayLike, name: str = "the shape") -> np.ndarray:
     return as_outline(outlines_of(largest_component(as_mask(shape, name)))[0], name)
 
 
+def boundaries(shape: ArrayLike, name: str = "the shape") -> list[np.ndarray]:
+    """Every outline of a mask, or an outline as it is."""
+    if is_outline(shape, name):
+        return [np.asarray(shape, float)]
+    return outlines_of(as_mask(shape, name, allow_blank=True))
+
+
 def rasterize(outlines: Iterable[np.ndarray], size: tuple[int, ...]) -> np.ndarray:
     """The mask of pixels whose centres lie inside an odd number of the outlines."""
     height, width = size[:2]

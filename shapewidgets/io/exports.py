@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.checks import as_array
-from ..geometry.masks import as_mask, is_outline, outlines_of
+from ..geometry.masks import as_mask, boundaries, is_outline
 from .access import FilePath, as_path, write_bytes
 from .animation import encode_evolution
 from .points import encode_points
@@ -35,11 +35,11 @@ def export(obj: Any, path: FilePath) -> None:
     elif suffix == ".csv" and isinstance(obj, list | tuple) and obj and isinstance(obj[0], Mapping):
         content = encode_table(obj)
     elif suffix == ".csv":
-        content = encode_points(boundaries_of(obj))
+        content = encode_points(_outlines(obj))
     elif suffix == ".roi":
-        content = encode_roi(boundaries_of(obj), path.stem)
+        content = encode_roi(_outlines(obj), path.stem)
     elif suffix == ".zip":
-        content = encode_roi_set({path.stem: boundaries_of(obj)})
+        content = encode_roi_set({path.stem: _outlines(obj)})
     elif suffix == ".gif":
         content = encode_evolution(obj)
     else:
@@ -69,11 +69,8 @@ def encode_picture(array: np.ndarray, suffix: str) -> bytes:
     return content.getvalue()
 
 
-def boundaries_of(obj: Any) -> list[np.ndarray]:
+def _outlines(obj: Any) -> list[np.ndarray]:
     """The outlines of a result, a mask or an outline."""
     if hasattr(obj, "contours"):
         return list(obj.contours)
-    shape = getattr(obj, "mask", obj)
-    if is_outline(shape):
-        return [np.asarray(shape, float)]
-    return outlines_of(as_mask(shape, "what is exported", allow_blank=True))
+    return boundaries(getattr(obj, "mask", obj), "what is exported")

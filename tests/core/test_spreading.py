@@ -58,8 +58,9 @@ def test_a_helper_that_dies_loses_no_task():
     assert sorted(numbers) == list(range(-20, len(numbers) - 20))
 
 
-def test_a_script_needs_no_main_guard_and_its_helper_gives_the_same_table(tmp_path):
+def test_a_script_needs_no_main_guard_gets_the_same_table_and_may_end_in_mid_run(tmp_path):
     (tmp_path / "script.py").write_text("""
+from concurrent.futures import ThreadPoolExecutor
 import shapewidgets as sw
 from shapewidgets.core.helper import Helper
 from shapewidgets.evaluation.running import iter_outcomes
@@ -69,10 +70,11 @@ data = sw.datasets.radar(3)
 model = sw.Model(sw.ElasticPrior.fit(data.masks[:2]))
 answers, ask = [], Helper.__call__
 Helper.__call__ = lambda *request: answers.append(ask(*request)) or answers[-1]
-for _ in iter_outcomes({str(k): data.images[2] for k in range(5000)}, model, n_jobs=2):
-    if answers:
-        break
+left_open = iter_outcomes({str(k): data.images[2] for k in range(5000)}, model, n_jobs=2)
+with ThreadPoolExecutor(1) as thread:
+    thread.submit(next, (None for _ in left_open if answers)).result()
 print(answers[0][-1].row | {"image": "0"} == sw.segment_all(data[2:], model)[0].row)
 """)
-    run = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
-    assert (run.stdout, run.stderr) == ("started\nTrue\n", "")
+    command = [sys.executable, tmp_path / "script.py"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (run.stdout, run.stderr, run.returncode) == ("started\nTrue\n", "", 0)
