@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from .texture import Example
+from .images import Example
 
 _BINS = {1: 128, 3: 28}
 _FLOOR = 0.01

@@ -16,7 +16,7 @@ SCALES = 5
 RING = 8
 _RADIUS = 1.5  # of the ring, in units of 2 ** scale
 _REACH = round(_RADIUS * 2**SCALES)
-_HALO = _REACH + 2 ** (SCALES + 1)
+HALO = _REACH + 2 ** (SCALES + 1)  # No pixel's features depend on anything further away.
 _TILE = 512
 # The planes that have rings, each with its scale: five of the first channel, three of the second.
 _RINGED = [(scale, scale) for scale in range(1, 6)] + [(6 + scale, scale) for scale in (2, 3, 4)]
@@ -54,8 +54,8 @@ def tile_boxes(size: tuple[int, ...]) -> Iterator[tuple[slice, slice]]:
 
 def smooth_tile(image: np.ndarray, box: tuple[slice, slice]) -> Tile:
     """Smooth one part of a normalised (channels, H, W) image, with enough round it."""
-    top, left = (max(side.start - _HALO, 0) for side in box)
-    part = image[:, top : box[0].stop + _HALO, left : box[1].stop + _HALO]
+    top, left = (max(side.start - HALO, 0) for side in box)
+    part = image[:, top : box[0].stop + HALO, left : box[1].stop + HALO]
     grey, part = part.mean(axis=0).clip(-1e3, 1e3), 5 * np.arcsinh(part / 5)
     values = _pyramid(part.mean(axis=0), 3)
     planes = _pyramid(np.tanh(grey / 1.5), SCALES) + _pyramid(np.tanh((grey / 4) ** 2), SCALES)

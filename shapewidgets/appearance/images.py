@@ -3,10 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import check_pixels
+from ..core.checks import as_array, check_pixels
 from ..geometry.masks import as_region
 
 _PROBED = 20_000
+
+# A (channels, H, W) image, its mask, and its hidden pixels.
+Example = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def as_image(image: ArrayLike, name: str = "the image") -> np.ndarray:
@@ -15,7 +18,9 @@ def as_image(image: ArrayLike, name: str = "the image") -> np.ndarray:
     Complex values become magnitudes, an alpha channel is dropped, and colour whose three
     channels are equal becomes grey.
     """
-    array = np.ma.asarray(image, float).filled(np.nan) if np.ma.isMA(image) else np.asarray(image)
+    if np.ma.isMA(image):
+        image = np.ma.asarray(image, float).filled(np.nan)
+    array = as_array(image, name)
     if array.dtype.kind not in "biufc":
         raise ValueError(f"{name} is not an array of numbers; open files with read_image first.")
     if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] not in (1, 3, 4)):

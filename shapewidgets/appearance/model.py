@@ -14,8 +14,9 @@ from ..core.display import Displayable
 from ..geometry.masks import as_region, bounding_box, signed_distance
 from .densities import Densities
 from .exposure import complete, normalise, typical_gauges
-from .images import as_image, hidden_pixels
-from .texture import Example, Texture
+from .features import HALO
+from .images import Example, as_image, hidden_pixels
+from .texture import Texture
 
 _MOST_EXAMPLES = 40
 _BAND = 4
@@ -118,6 +119,8 @@ def _temperature(model: Texture | Densities, examples: Sequence[Example]) -> flo
     """
     gaps, variances = [], []
     for image, mask, hidden in examples:
+        window = bounding_box(mask, HALO)
+        image, mask, hidden = image[:, *window], mask[window], hidden[window]
         box = bounding_box(mask, _BAND)
         scores, depth = model.score(image)[box], signed_distance(mask[box])
         band = (np.abs(depth) < _BAND) & ~hidden[box]

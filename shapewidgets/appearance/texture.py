@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.threads import parallel_map, serial_blas
-from ..geometry.masks import signed_distance
 from .features import smooth_tile, tile_boxes
+from .images import Example
+from .training import draw_pixels
 
 _LAYERS = (32, 16)
 _PIXELS = 60_000
@@ -17,9 +18,6 @@ _SUREST = 6.0
 # The coarsest features hardly vary across small examples. Scaled up to match the others, they
 # would overrule them in any larger image.
 _LEAST_SPREAD = 0.15
-
-Example = tuple[np.ndarray, np.ndarray, np.ndarray]
-Pixels = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +33,11 @@ class Texture:
         from sklearn.neural_network import MLPClassifier
 
         rng = np.random.default_rng(0)
-        drawn = [_draw_pixels(*example, _PIXELS // len(examples), rng) for example in examples]
+        count, jobs = _PIXELS // len(examples), zip(examples, rng.spawn(len(examples)), strict=True)
+        drawn = parallel_map(lambda job: draw_pixels(job[0], count, job[1]), jobs)
         features, labels = (np.concatenate(part) for part in zip(*drawn, strict=True))
         centre, spread = features.mean(axis=0), features.std(axis=0).clip(_LEAST_SPREAD)
-        features = (features - centre) / spread
+        features = np.ascontiguousarray((features - centre) / spread)
         features += 0.15 * rng.standard_normal(features.shape, np.float32)
         network = MLPClassifier(
             _LAYERS,
@@ -87,32 +86,3 @@ class Texture:
             values += bias[:, None]
             np.maximum(values, 0, out=values)
         return self.weights[-1][:, 0] @ values + self.biases[-1]
-
-
-def _draw_pixels(
-    image: np.ndarray, mask: np.ndarray, hidden: np.ndarray, count: int, rng: np.random.Generator
-) -> Pixels:
-    """Features and labels of random pixels, most of them near the boundary.
-
-    The draw is even-handed across the boundary, so the odds are even where it lies, whatever
-    the object's share of the image.
-    """
-    near = np.exp(-np.abs(signed_distance(mask), dtype=np.float64) / 4)
-    chance = (near + min(0.04, near.mean())) * ~hidden
-    rows, columns = np.unravel_index(
-        rng.choice(mask.size, count, p=chance.ravel() / chance.sum()), mask.shape
-    )
-    features, labels = [], []
-    for box in tile_boxes(mask.shape):
-        here = np.flatnonzero(
-            (rows >= box[0].start)
-            & (rows < box[0].stop)
-            & (columns >= box[1].start)
-            & (columns < box[1].stop)
-        )
-        tile = smooth_tile(image, box)
-        for mirror, half in zip((False, True), np.array_split(here, 2), strict=True):
-            features.append(tile.features(rows[half], columns[half], mirror).T)
-            labels.append(mask[rows[half], columns[half]])
-    gains = np.exp(0.15 * rng.standard_normal((count, 1), np.float32))
-    return np.concatenate(features) * gains, np.concatenate(labels)

@@ -19,8 +19,8 @@ _POINTS, _COMPACT = 36, 15  # So many points for each so many thicknesses of out
 _ANGLES = 12
 _WINDOW = 1.6  # An example must explain the evidence in a hull this much larger than it.
 _LEAST_SCALE_SD, _ANGLE_SD, _SHEAR_SD = 0.12, np.radians(12), 0.1
-_POSE_WEIGHT, _MOST_SURPRISE = 0.21, 5
-_TEMPERATURE = 0.22
+_POSE_WEIGHT, _MOST_SURPRISE = 0.27, 5
+_TEMPERATURE = 0.15
 
 
 @dataclass(frozen=True, eq=False)

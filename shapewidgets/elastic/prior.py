@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count
+from ..core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ..core.display import Displayable
 from ..geometry.masks import as_region
 from ..geometry.outlines import first_crossing, to_curve, to_outline
@@ -147,7 +147,7 @@ class ElasticPrior(Displayable):
         The density is truncated to outlines that do not cross themselves: such a draw is
         replaced by a tamer one.
         """
-        generator = np.random.default_rng(rng)
+        generator = as_generator(rng)
         shapes = []
         for _ in range(as_count(n, "n", MAX_SAMPLES)):
             for reach in np.linspace(1, 0, 21):
