@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count
+from ..core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ..core.display import Displayable
 from ..geometry.masks import as_region, bounding_box
 from .alignment import Frame, align, build_frame
@@ -214,7 +214,7 @@ class KernelPrior(Displayable):
 
     def sample(self, n: int = 1, rng: Any = 0, label: Hashable | None = None) -> np.ndarray:
         """Random shapes, from one class or all, as (n, h, w) masks that line up with ``masks``."""
-        n, rng = as_count(n, "n", MAX_SAMPLES), np.random.default_rng(rng)
+        n, rng = as_count(n, "n", MAX_SAMPLES), as_generator(rng)
         groups = rng.integers(len(self.classes), size=n)
         if label is not None:
             groups[:] = class_index(self.classes, label)

@@ -10,10 +10,11 @@ from .prior import KernelPrior
 
 _PEAKS = 5
 _FINALISTS = 3
+_GATHERING = 2.5  # How far an object reaches from its centre, in radii of gyration.
 # A fit that covers the whole object is worth this much against the pose's log prior.
 _WORTH = 60.0
 # Covering background costs less than covering the object gains, since it may be an occluder.
-_MISS = 0.6
+_MISS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +86,23 @@ def search_poses(log_ratio: np.ndarray, prior: KernelPrior, stretch: float = 0.0
 
 
 def _likely_places(field: np.ndarray, radius: float) -> np.ndarray:
-    """The centres of the strongest object-sized gatherings of evidence, best first."""
+    """The peaks of the strongest object-sized gatherings of evidence, best first.
+
+    Last comes the centroid of all that lies round the best, since a ring, or an object that an
+    occluder has cut in two, has its peaks far from its centre.
+    """
     block = max(int(radius / 4), 1)
-    mass = block_sums(field.clip(0), block)
-    mass = ndimage.gaussian_filter(mass, 0.6 * radius / block, mode="constant")
+    sums = block_sums(field.clip(0), block)
+    mass = ndimage.gaussian_filter(sums, 0.6 * radius / block, mode="constant")
     peaks = np.argwhere((mass == ndimage.maximum_filter(mass, 3)) & (mass > 0.4 * mass.max()))
     peaks = peaks[np.argsort(-mass[tuple(peaks.T)], kind="stable")[:_PEAKS]]
+    if len(peaks):
+        points, centre = np.argwhere(sums > 0), peaks[0]
+        for _ in range(3):
+            gaps = np.hypot(*(points - centre).T)
+            near = points[gaps <= max(_GATHERING * radius / block, gaps.min())]
+            centre = np.average(near, axis=0, weights=sums[tuple(near.T)])
+        peaks = np.vstack([peaks, centre])
     return np.minimum(peaks * block + (block - 1) / 2, np.array(field.shape) - 1)
 
 

@@ -26,9 +26,11 @@ if TYPE_CHECKING:
 
 # Offsets and swelling get less than their leave-one-out spread. Given all of it they would wear
 # away a missing part, which the occluder should explain.
-_OFFSET, _SWELL = 0.8, 0.4
+_OFFSET, _SWELL = 0.8, 0.6
+# A local prior's leave-one-out takes the nearest example in each patch, which flatters it.
+_LOCAL_OFFSET = 1.15
 # The occluder: its chance, and how far from the object's centre and how big it is, in radii.
-_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.9, 0.6, 0.6, 0.5
+_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.75, 0.6, 0.6, 0.5
 
 
 class StatePrior(NamedTuple):
@@ -131,9 +133,8 @@ def build_scene(
 
     ``slack`` scales the spread of the offsets.
     """
-    chain = offset_chain(
-        slack * _OFFSET * prior.kernel.offset * prior.kernel_size / prior.frame.pixel, prior_weight
-    )
+    share = slack * (_OFFSET if prior.patches is None else _LOCAL_OFFSET) * prior.kernel.offset
+    chain = offset_chain(share * prior.kernel_size / prior.frame.pixel, prior_weight)
     level_of = np.searchsorted(chain.offsets, (np.arange(-256, 512) - OUTLINE) / TICKS)
     evidence = np.array(evidence, np.float32, order="C")
     return Scene(evidence, 2 * block / prior.frame.pixel, *chain, level_of.astype(np.uint8))

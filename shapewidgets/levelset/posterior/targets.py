@@ -15,9 +15,10 @@ _MOST_GAIN = 4.0
 # The most that a typical pixel says about the class, and about example, pose and occluder. An
 # outline's errors are correlated over longer stretches than the chain of offsets allows for, so
 # clear pixels repeat each other; faint ones are limited by their own noise, and count in full.
-_CLASS_GAIN, _STATE_GAIN = 0.22, 1.2
-# Classes are compared with narrower offsets, which cannot mould one class into another.
-_CLASS_SLACK = 0.7
+_CLASS_GAIN, _STATE_GAIN = 0.4, 1.5
+# Classes are compared with narrower offsets, which cannot mould one class into another; and with
+# a chance that any pixel of the shape fails to show, since no example has just the right parts.
+_CLASS_SLACK, _CLASS_DROPOUT = 0.7, 0.25
 _MOST_BOOSTED_GAIN, _MOST_WEIGHT = 1.8, 1e4
 
 
@@ -39,15 +40,16 @@ def build_targets(
     gains = block_sums(log_ratio, block).clip(-_MOST_GAIN, _MOST_GAIN)
     points = np.rint(points).astype(int).clip(0, np.array(gains.shape) - 1)
     boost, typical = _strength(gains, points) if tempered else (1.0, 0.0)
-    gains = (gains * boost).clip(-_MOST_GAIN, _MOST_GAIN) * min(image_weight, _MOST_WEIGHT)
-    weight = min(prior_weight, _MOST_WEIGHT)
-    scene = build_scene(prior, gains, block, weight)
-    for_class, for_state = (gain / (gain + typical) for gain in (_CLASS_GAIN, _STATE_GAIN))
-    rivalry = tempered and len(prior.classes) > 1
-    strict = build_scene(prior, gains, block, weight, _CLASS_SLACK) if rivalry else scene
-    temperature = for_class if rivalry else for_state
+    gains = (gains * boost).clip(-_MOST_GAIN, _MOST_GAIN)
+    image_weight, prior_weight = min(image_weight, _MOST_WEIGHT), min(prior_weight, _MOST_WEIGHT)
+    strict = scene = build_scene(prior, gains * image_weight, block, prior_weight)
+    temperature = for_state = _STATE_GAIN / (_STATE_GAIN + typical)
+    if tempered and len(prior.classes) > 1:
+        lenient = np.log1p((1 - _CLASS_DROPOUT) * np.expm1(gains))
+        strict = build_scene(prior, lenient * image_weight, block, prior_weight, _CLASS_SLACK)
+        temperature = _CLASS_GAIN / (_CLASS_GAIN + typical)
 
-    mean_gain = float(gains[tuple(points.T)].clip(0).mean())
+    mean_gain = image_weight * float(gains[tuple(points.T)].clip(0).mean())
     gain = temperature * mean_gain * prior.frame.areas[best] / block**2
     weighing, drawing = [], []
     for group in range(len(prior.classes)):

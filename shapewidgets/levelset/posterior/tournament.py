@@ -22,7 +22,7 @@ BOTH = (0, 1)
 _SCOUT, _FIRST_RUN, _LATER_RUN = (16, 2), (32, 3), (64, 4)
 # Short runs fall short of the log evidence, by up to this much after 0, 1 and 2 pairs.
 _SHORTFALL = (8.0, 4.0, 1.5)
-_MOST_PAIRS, _BUDGET, _REFINING_PAIRS = 8, 18, 3
+_MOST_PAIRS, _BUDGET, _REFINING_PAIRS = 8, 18, 5
 _NEGLIGIBLE = 0.025
 
 
