@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .appearance.evidence import Evidence, gather_evidence
 from .appearance.model import Appearance
-from .core.checks import MAX_SAMPLES, as_count, as_weight, check_choice
+from .core.checks import MAX_SAMPLES, as_count, as_generator, as_weight, check_choice
 from .levelset.posterior.sampler import run_posterior
 from .levelset.prior import KernelPrior
 from .levelset.samples import Samples
@@ -113,7 +112,7 @@ def iter_sample(
         "n_samples": as_count(n_samples, "n_samples", MAX_SAMPLES),
         "image_weight": as_weight(image_weight, "image_weight"),
         "prior_weight": as_weight(prior_weight, "prior_weight"),
-        "rng": np.random.default_rng(rng),
+        "rng": as_generator(rng),
     }
     evidence = gather_evidence(image, appearance, hidden, prior)
     if method == "posterior":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from .appearance.evidence import Evidence, gather_evidence, refocus
 from .appearance.model import Appearance
 from .core.checks import as_count, as_weight
 from .core.display import Displayable
-from .core.steps import Step
+from .core.steps import Step, last
 from .elastic.evolution import evolve
 from .elastic.prior import ElasticPrior
 from .elastic.repair import MARGIN
@@ -143,7 +142,7 @@ def segment(
     steps = iter_segment(
         image, prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight, max_steps
     )
-    return collections.deque(steps, maxlen=1)[0]
+    return last(steps)
 
 
 def iter_segment(

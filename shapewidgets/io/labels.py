@@ -34,6 +34,10 @@ def read_labels(path: Path, images: Sequence[Path]) -> dict[Path, str]:
     for line, cells in rows[1:]:
         cells = fit_to_header(cells, header, table.name, line)
         name, label = (unicodedata.normalize("NFC", unguarded(cells[k])) for k in columns)
+        if "\ufffd" in name + label:
+            raise ValueError(
+                f"{table.name}, line {line} has letters in an old encoding; save it as CSV UTF-8."
+            )
         image = index.of_cell(name, table.name)
         if image is not None and label and labels.setdefault(image, label) != label:
             raise ValueError(

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -23,16 +24,14 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def read_text(path: Path) -> str:
-    """The text of a table, in UTF-8, UTF-16 or the code page of Western Windows."""
-    from bs4.dammit import UnicodeDammit
-
+    """The text of a table, in UTF-8 or UTF-16. Any other bytes become U+FFFD."""
     with reading(path, "a table") as file:
         content = file.read(MAX_TABLE_BYTES + 1)
     if not content:
         raise ValueError(f"{path.name} is empty; save it again.")
     if len(content) > MAX_TABLE_BYTES:
         raise ValueError(f"{path.name} is past the limit of 32 MB for a table; thin it out.")
-    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def find_table(text: str, name: str, starts: Callable[[list[str]], object]) -> Rows:

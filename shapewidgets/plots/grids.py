@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ..geometry.masks import is_outline
+from ..geometry.masks import boundaries, is_outline
 from ..geometry.overlap import overlap_scores, region_distance
 from . import palette
 from .figures import panels, set_title
-from .layers import boundaries, draw_image, draw_outlines, draw_shape, draw_truth, frame
+from .layers import draw_image, draw_outlines, draw_shape, draw_truth, frame
 from .results import bounds, segmentation
 
 if TYPE_CHECKING:

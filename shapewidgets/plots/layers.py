@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from ..appearance.images import as_image, hidden_pixels
-from ..geometry.masks import as_mask, is_outline, outlines_of
+from ..geometry.masks import boundaries
 from ..io.contrast import stretch
 from . import palette
 
@@ -21,13 +21,6 @@ LOG_RATIO = LinearSegmentedColormap.from_list("log ratio", palette.LOG_RATIO)
 
 _SHOWN_PIXELS = 1024
 _WHITE = 0.86  # Images are dimmed a little, so that the lines over them are the brightest thing.
-
-
-def boundaries(shape: ArrayLike) -> list[np.ndarray]:
-    """Every outline of a mask, or an outline as it is."""
-    if is_outline(shape):
-        return [np.asarray(shape, float)]
-    return outlines_of(as_mask(shape, allow_blank=True))
 
 
 def draw_image(ax: Axes, image: ArrayLike) -> None:

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..appearance.densities import Densities
+from ..geometry.masks import boundaries
 from . import palette
 from .figures import add_legend, axes_or_new, chart, panels, set_title
-from .layers import LOG_RATIO, boundaries, draw_map, draw_shape, frame
+from .layers import LOG_RATIO, draw_map, draw_shape, frame
 
 if TYPE_CHECKING:
     from ..appearance.model import Appearance

@@ -9,9 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from ..geometry.masks import boundaries
 from . import palette
 from .figures import axes_or_new, panels, set_title
-from .layers import HEAT, boundaries, draw_image, draw_map, draw_outlines, draw_truth
+from .layers import HEAT, draw_image, draw_map, draw_outlines, draw_truth
 
 if TYPE_CHECKING:
     from ..levelset.samples import Samples

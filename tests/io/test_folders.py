@@ -91,7 +91,7 @@ def labelled(fill):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("image,label\na,côté\nb,dos\n", "cp1252"),
+        ("image,label\na,côté\nb,dos\n", "utf-8-sig"),
         ("Classes\n\nFilename\tClass\nimages/a.png\tcôté\nC:\\i\\b.png\tdos\n", "utf-16"),
         ("image,label\na_mask.png,co\u0302te\u0301\nb,dos\nb.png,dos\nother,x\n", "utf-8"),
     ],
@@ -101,6 +101,8 @@ def test_classes_as_people_save_them(labelled, text, encoding):
 
 
 def test_doubtful_classes_are_explained(labelled):
+    with pytest.raises(ValueError, match="line 2 has letters in an old encoding"):
+        labelled("image,label\na,танк\nb,дом\n", "cp1251")
     with pytest.raises(ValueError, match=r"line 4: a\.png is 'z' here but 'x' above"):
         labelled("image,label\na,x\nb,y\na,z\n")
     with pytest.raises(ValueError, match="line 2 has more cells"):
