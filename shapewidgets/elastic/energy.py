@@ -12,7 +12,7 @@ from .start import Setting
 from .terrain import enclosed, running_sums, values_at
 
 # What a weight of 1 means. The image term is about -1 at the right contour.
-_SMOOTH_UNIT = 0.015
+_SMOOTH_UNIT = 0.03
 _PRIOR_UNIT = 0.8e-4
 
 

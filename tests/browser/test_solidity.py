@@ -130,8 +130,8 @@ def running_a_cell_again_and_again(tab):
         tab.app().locator(".sw-chart canvas").first.wait_for(state="attached")
         return tab.value("census()")
 
-    before, after = run_again(1), run_again(8)
-    assert tab.value("len(In)") > 8
+    before, after = run_again(1), run_again(50)
+    assert tab.value("len(In)") > 50
     assert after["threads"] <= before["threads"]
     assert after["figures"] == before["figures"]
     assert after["widgets"] == before["widgets"]

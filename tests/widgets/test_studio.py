@@ -55,11 +55,20 @@ def segmented(studio, radar):
 
 def send(studio, **event):
     """Deliver what the browser sends when something is drawn or pressed on the editor."""
-    studio._editor.canvas._handle_custom_msg(event, [])
+    canvas = studio._editor.canvas
+    canvas._handle_custom_msg({"subject": canvas.subject} | event, [])
 
 
 def saved(folder, name="0.png"):
     return sw.read_mask(folder / project.WORKSPACE / "masks" / f"{name}_mask.png")
+
+
+def test_a_stroke_that_arrives_late_goes_to_the_image_it_was_drawn_on(studio, folder):
+    drawn_on = studio._editor.canvas.subject
+    studio.image = "1.png"
+    send(studio, type="stroke", tool="polygon", points=SQUARE, subject=drawn_on)
+    assert saved(folder).sum() == 400
+    assert (studio.image, studio._session.outlined) == ("1.png", {"0.png"})
 
 
 def test_every_stroke_is_on_disk_at_once_and_can_be_undone(studio, folder):

@@ -47,6 +47,7 @@ class Canvas(anywidget.AnyWidget):
     label = Unicode("Image").tag(sync=True)
     variant = Unicode(help="The name of a layout in ``static/canvas.css``.").tag(sync=True)
     hint = Unicode(help="Shown while there are no panels.").tag(sync=True)
+    subject = Unicode(help="Names what is on show. Each stroke quotes it.").tag(sync=True)
     selected: List = List(help="The keys of the highlighted panels.")
     frame = Int(0, help="The frame of the film on show.")
     playing = Bool(False, help="Whether the film is playing.")

@@ -57,6 +57,8 @@ class Stroke:
         Of a brush, in the image's pixels; 0 for other tools.
     first, last : bool
         Whether this piece begins the stroke, and whether it ends it.
+    subject : str
+        The canvas's ``subject`` when it was drawn, which may have changed since.
     """
 
     tool: str
@@ -64,6 +66,7 @@ class Stroke:
     radius: float = 0.0
     first: bool = True
     last: bool = True
+    subject: str = ""
 
     def mask(self, size: Sequence[int]) -> np.ndarray:
         """The pixels that a brush passed over, or that an outline encloses."""

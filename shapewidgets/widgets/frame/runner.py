@@ -9,7 +9,7 @@ import asyncio
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -156,6 +156,9 @@ class Runner:
             self._post("end", job, error)
         else:
             self._post("end", job, None)
+        finally:
+            if isinstance(job.steps, Generator):
+                job.steps.close()
 
     def _post(self, kind: str, job: _Job, content: Any) -> None:
         with self._changed:

@@ -42,6 +42,7 @@ class Tools {
   timer = 0;
   pressed = null; // The kind of drag in progress.
   byKeyboard = false;
+  subject = ""; // What the stroke is being made on.
 
   constructor(model, grid, redraw) {
     Object.assign(this, { model, grid, redraw });
@@ -114,7 +115,11 @@ class Tools {
       if (document.hasFocus() && !node.parentNode.contains(event.relatedTarget))
         this.closeOutline();
     });
-    this.model.on("change:_backdrop", () => this.tool.kind === "polygon" && this.cancel());
+    watch(this.model, ["subject"], () => {
+      if (this.tool.kind === "polygon") this.closeOutline();
+      else this.cancel();
+      this.subject = this.model.get("subject");
+    });
     on("wheel", (event) => {
       // An unmodified wheel scrolls the notebook, until the canvas is clicked with Pan in hand.
       const inHand = this.tool.kind === "pan" && document.activeElement === node;
@@ -238,7 +243,8 @@ class Tools {
   }
 
   send(points, details = {}) {
-    this.model.send({ type: "stroke", tool: this.tool.name, points, ...details });
+    const { subject } = this;
+    this.model.send({ type: "stroke", tool: this.tool.name, points, subject, ...details });
   }
 
   sendBrush(first, last) {

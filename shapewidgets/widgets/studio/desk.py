@@ -12,6 +12,7 @@ from traitlets import CUnicode, Enum, Unicode
 from ...geometry.masks import as_region
 from ...io.access import FilePath
 from ...io.folders import list_masks
+from ..display.strokes import Stroke
 from ..frame import controls
 from ..frame.app import App
 from ..frame.runner import SCREEN
@@ -44,7 +45,7 @@ class Desk(App):
     def __init__(self, title: str, **traits: Any) -> None:
         super().__init__(title, **traits)
         self._editor = Editor(self._saved)
-        self._editor.canvas.on_stroke(self._guarded(self._editor.stroke))
+        self._editor.canvas.on_stroke(self._guarded(self._take_stroke))
         self._editor.canvas.on_action(self._guarded(self._editor.act))
         self._transfer = Transfer(self._guarded(self._take_upload))
         self._nearby = places.nearby_folders(Path.cwd())
@@ -186,6 +187,19 @@ class Desk(App):
     def _step(self, step: int) -> None:
         names = self._session.project.names
         self.image = names[(names.index(self.image) + step) % len(names)]
+
+    def _take_stroke(self, stroke: Stroke) -> None:
+        """Draw on the image that the user saw, even if the click on Next arrived first."""
+        if stroke.subject == self._editor.canvas.subject:
+            self._editor.stroke(stroke)
+            return
+        project, shown = self._session.project, self.image
+        for name in project.names:
+            if project.subject(name) == stroke.subject:
+                self.image = name
+                self._editor.open(project, name)
+                self._editor.stroke(stroke)
+                self.image = shown
 
     def _on_label(self) -> None:
         if self.image in self._session.outlined:

@@ -62,6 +62,7 @@ class Editor:
         self._proposal = np.zeros(image.shape[:2], bool)
         self._mask = self._proposal if mask is None else mask
         with self.canvas.hold_sync():
+            self.canvas.subject = project.subject(name)
             self.canvas.set_backdrop([picture])
             self._draw()
         return self._mask.shape

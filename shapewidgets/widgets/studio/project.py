@@ -64,6 +64,10 @@ class Project:
                 return True
         return False
 
+    def subject(self, name: str) -> str:
+        """What tells an image from all others, those of other folders too."""
+        return fingerprint(str(self.folder / name))
+
     def image(self, name: str) -> np.ndarray:
         """Read one image."""
         return open_source(self.sources[name])
