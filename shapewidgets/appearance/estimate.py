@@ -212,4 +212,6 @@ def _redundancy(residuals: np.ndarray) -> float:
     power = max(float((residuals**2).sum()), 1e-30)
     down = (residuals[:, 1:] * residuals[:, :-1]).sum() / power
     across = (residuals[..., 1:] * residuals[..., :-1]).sum() / power
-    return float((1 + 2 * max(down, 0)) * (1 + 2 * max(across, 0)))
+    # The correlation is taken to fall off as a Gaussian of the distance.
+    falls = np.clip([down, across], 0, 1)[:, None] ** (np.arange(-8, 9) ** 2)
+    return float(falls.sum(axis=1).prod())

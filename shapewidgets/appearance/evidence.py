@@ -12,7 +12,7 @@ from .images import as_image, hidden_pixels
 from .model import Appearance
 
 _MOST_GUESSES = 3
-_SMALL_SHARE = 0.3
+_SMALL_SHARE, _MOST_DOUBT = 0.3, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +84,11 @@ def beyond_chance(nats: float, share: float, pixels: int) -> bool:
     """Whether the best patch of an image is more than its noise would offer somewhere.
 
     The more pixels there are, the more chances noise has. A patch that is only a small ``share``
-    of the area that the examples lead one to expect has more to prove.
+    of the area that the examples lead one to expect has more to prove, since speckle has
+    bright specks.
     """
-    return bool(nats > np.log(pixels) * (0.5 if share > _SMALL_SHARE else 1.5))
+    doubt = np.clip((_SMALL_SHARE / max(share, 1e-6)) ** 1.5, 1, _MOST_DOUBT)
+    return bool(nats > doubt * np.log(pixels) / 2)
 
 
 def _log_ratio(

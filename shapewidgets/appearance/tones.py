@@ -15,6 +15,7 @@ from ..geometry.masks import bounding_box
 _MOST_TONES, _MOST_PASSES = 4, 6
 # Within this share of its contrast with the background, a value belongs to a tone.
 _TOLERANCE = 0.33
+_LARGEST_SPECKLE = 3.0  # In pixels. Anything smoother is part of the scene.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +41,19 @@ def find_tones(pixels: np.ndarray, hidden: np.ndarray, finest_blur: float) -> To
     values, clarity = [np.zeros(len(pixels), np.float32)], [0.0]
     labels, taken = np.zeros(hidden.shape, np.uint8), hidden.copy()
     blur, least_noise, grain = finest_blur, 0.0, _noise(pixels, hidden, 4)
+    speckle = _speckle_size(pixels, hidden)
     for _ in range(_MOST_PASSES):
         smooth = ndimage.gaussian_filter(
             pixels * ~taken, (0, blur, blur), mode="constant", truncate=3
         )
         height = _length(smooth) * ~taken
         least_noise = least_noise or min(0.02 * float(height.max()), 0.2 * grain or np.inf)
-        # Few smoothed values are independent, so their spread may by chance be below that of
-        # white noise; and the level of the background is itself known only from the border.
-        white = grain * np.sqrt(1 / (4 * np.pi * blur**2) + 5 / hidden.size)
-        noise = max(_noise(smooth, taken, int(4 * blur)), white, least_noise * finest_blur / blur)
-        blob, clear = _clear_patches(height / max(noise, 1e-30) - len(pixels) ** 0.5 + 1, blur)
+        # Few smoothed values are independent, so their spread may by chance be below what the
+        # grain implies; and the level of the background is itself known only from the border.
+        width, cell = np.hypot(blur, speckle), max(4 * np.pi * speckle**2, 1)
+        usual = grain * np.sqrt(cell / (4 * np.pi * width**2) + 5 * cell / hidden.size)
+        noise = max(_noise(smooth, taken, int(4 * width)), usual, least_noise * finest_blur / blur)
+        blob, clear = _clear_patches(height / max(noise, 1e-30) - len(pixels) ** 0.5 + 1, width)
         if not blob.any():
             if blur >= 4 * finest_blur:
                 break
@@ -139,6 +142,15 @@ def _noise(smooth: np.ndarray, hidden: np.ndarray, lag: int) -> float:
     differences = np.abs(np.concatenate([down, across], axis=1))
     # Edges add large differences, so a low quantile is safer than the median.
     return float(np.quantile(differences, 0.4, axis=1).max() / 0.742) if differences.size else 0.0
+
+
+def _speckle_size(pixels: np.ndarray, hidden: np.ndarray) -> float:
+    """The blur that would make white noise as smooth as this image's."""
+    middle = [slice(max(size // 2 - 120, 0), size // 2 + 120) for size in hidden.shape]
+    near, next_, far = (_noise(pixels[:, *middle], hidden[*middle], lag) for lag in (1, 2, 8))
+    if not 0 < 1.2 * near < min(next_, far):  # Objects too make distant pixels differ.
+        return 0.0
+    return min(float(-4 * np.log1p(-((near / far) ** 2))) ** -0.5, _LARGEST_SPECKLE)
 
 
 def _likeness(region: np.ndarray, templates: Sequence[np.ndarray]) -> float:

@@ -14,6 +14,7 @@ ROW, COLUMN, ANGLE, SCALE, STRETCH, SHEAR = range(6)
 POSE = 6
 
 _POINTS = 128
+_KNEE = 0.03  # Past this, the cost of a scale grows slowly, so that a clear fit wins at any size.
 
 
 def linear_part(pose: np.ndarray) -> tuple[float, float, float, float]:
@@ -135,7 +136,8 @@ def _climb(
                 score = _mean_under(field, points[shape], pose)
                 score *= weights[shape] * math.exp(power * pose[SCALE])
                 for other in range(POSE):
-                    score -= stiffness[shape, other] * pose[other] ** 2 / 2
+                    cost = stiffness[shape, other] * pose[other] ** 2 / 2
+                    score -= _KNEE * math.log1p(cost / _KNEE) if other == SCALE else cost
                 if score > best:
                     best = score
                 else:

@@ -99,3 +99,10 @@ def test_hidden_pixels_have_no_say(plane):
 def test_noise_alone_says_nothing(plane):
     images = [degrade(plane * 0, rng=seed) for seed in range(20)]
     assert not any(log_ratio(image).any() for image in images)
+
+
+@pytest.mark.parametrize("size", [0.7, 1.2, 2.5])
+def test_speckle_alone_says_nothing(size):
+    rng = np.random.default_rng(0)
+    images = [ndimage.gaussian_filter(rng.normal(size=(90, 120)), size) for _ in range(20)]
+    assert sum(log_ratio(image).any() for image in images) <= 1

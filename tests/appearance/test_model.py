@@ -49,6 +49,14 @@ def test_each_look_is_learnt(look, kind):
     assert error(fit(look, kind), LOOKS[look](mask, 99), mask) < 0.15
 
 
+def test_an_occluder_leaves_the_evidence_beside_it_standing():
+    appearance, mask = fit("speckled shadow"), disc(99)
+    band = np.abs(np.arange(len(mask)) - np.argwhere(mask)[:, 0].mean())[:, None] < 3
+    clear, covered = (LOOKS["speckled shadow"](shown, 99) for shown in (mask, mask & ~band))
+    before, after = (appearance.log_ratio(image)[mask & ~band].mean() for image in (clear, covered))
+    assert after > 0.6 * before > 0
+
+
 def test_densities_recover_the_exact_gaussian_log_ratio():
     image = LOOKS["bright"](disc(99), 99)
     found, exact = fit("bright", "intensity", 20).log_ratio(image), 40 * (image - 120) / 20**2

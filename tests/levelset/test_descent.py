@@ -32,6 +32,11 @@ def test_the_prior_restores_some_of_a_missing_wing(data, prior):
     assert np.mean(gains) > 0.03
 
 
+def test_an_object_half_the_size_of_the_examples(data, prior):
+    truth = np.pad(data.masks[11][::2, ::2], 16)
+    assert score(sw.segment(degrade(truth, noise=15), prior), truth) > 0.85
+
+
 def test_the_prior_does_not_spoil_clear_digits():
     data = sw.datasets.digits(40, rng=7)
     prior = sw.KernelPrior.fit(data.masks[:30], data.labels[:30])

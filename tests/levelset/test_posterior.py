@@ -170,3 +170,11 @@ def test_any_settings_give_a_valid_result(size, weights, kernel_size, patches, c
 def test_bad_input_is_named_before_any_step(planes, plane_prior, change):
     with pytest.raises(ValueError, match=next(iter(change))):
         sw.iter_sample(**{"image": planes.images[0], "prior": plane_prior, **change})
+
+
+def test_a_ring_cut_in_two_is_still_a_ring(three_digits, three_digit_prior):
+    zero = three_digits.masks[21]
+    band = np.broadcast_to(np.abs(np.arange(64) - 32)[:, None] < 7, zero.shape)
+    samples = sw.sample(degrade(zero, occlusion=band), three_digit_prior, 100)
+    assert samples.label == 0
+    assert f_of(samples, zero) > 0.8
