@@ -13,7 +13,7 @@ from .terrain import enclosed, running_sums, values_at
 
 # What a weight of 1 means. The image term is about -1 at the right contour.
 _SMOOTH_UNIT = 0.03
-_PRIOR_UNIT = 0.8e-4
+_PRIOR_UNIT = 5e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Energy:
         terrain = setting.terrain
         self._area = terrain.area
         self._tension = smooth * _SMOOTH_UNIT * terrain.thickness
-        self._stiffness = prior * _PRIOR_UNIT * terrain.doubt * terrain.area
+        self._stiffness = prior * _PRIOR_UNIT * terrain.doubt * terrain.thickness**2
         self._pull = Pull(setting.prior) if setting.prior and self._stiffness > 1e-12 else None
         self._force = terrain.force * np.float32(image)
         self._image_sums = running_sums(self._force)

@@ -40,12 +40,12 @@ def run_posterior(
 
     Without ``tempered`` the model is taken at its word, which is right for images made by it.
     """
-    weighing, drawing = build_targets(
+    weighing, drawing, boost = build_targets(
         evidence.log_ratio, prior, image_weight, prior_weight, tempered
     )
     tournament = Tournament(weighing, rng)
     # Previews have their own random numbers, so the runs do not depend on n_samples.
-    run = _Run(evidence, prior, tournament, np.random.default_rng(rng.integers(2**63)))
+    run = _Run(evidence, prior, tournament, boost, np.random.default_rng(rng.integers(2**63)))
     few = min(max(_PREVIEW_SPARES // len(prior.classes), 1), _SPARE // 4)
     for step, _ in enumerate(itertools.chain([None], tournament.play(drawing, rng)), 1):
         groups = run.classes_drawn(max(min(n_samples // 2, _PREVIEW) * step // (step + 1), 1))
@@ -74,6 +74,7 @@ class _Run:
     evidence: Evidence
     prior: KernelPrior
     tournament: Tournament
+    boost: float
     rng: np.random.Generator
 
     def classes_drawn(self, count: int) -> np.ndarray:
@@ -134,7 +135,7 @@ class _Run:
             traces=np.array([np.pad(each, (0, longest - len(each)), "edge") for each in traces]),
             frames=self._film(self.tournament.shapes[best], film),
             diagnostics=self._diagnostics(self.tournament.shapes[best], both, count),
-            found=_is_there(self.tournament.weighing[best]),
+            found=_log_odds(self.tournament.weighing[best]) > _FOUND * self.boost,
             occluders=drawn.occluders,
         )
 
@@ -172,7 +173,7 @@ class _Run:
         )
 
 
-def _is_there(runs: Runs) -> bool:
-    """Whether the untempered evidence passes the bar; Jensen's inequality bounds it from below."""
+def _log_odds(runs: Runs) -> float:
+    """A lower bound, by Jensen's inequality, on the untempered evidence for an object."""
     likelihood = np.mean([run.log_likelihood for run in runs.counted()])
-    return bool(runs.log_evidence() + (1 - runs.target.temperature) * likelihood > _FOUND)
+    return float(runs.log_evidence() + (1 - runs.target.temperature) * likelihood)

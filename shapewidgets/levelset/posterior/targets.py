@@ -1,5 +1,7 @@
 """From a log-ratio map and a prior to one posterior for each class."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import ndimage
 
@@ -22,14 +24,25 @@ _CLASS_SLACK, _CLASS_DROPOUT = 0.7, 0.25
 _MOST_BOOSTED_GAIN, _MOST_WEIGHT = 1.8, 1e4
 
 
+class Targets(NamedTuple):
+    """Each class's posterior as it is weighed against the others, and as its shapes are drawn.
+
+    ``boost`` is the factor by which the log-ratio map was scaled up for them.
+    """
+
+    weighing: list[Target]
+    drawing: list[Target]
+    boost: float
+
+
 def build_targets(
     log_ratio: np.ndarray,
     prior: KernelPrior,
     image_weight: float = 1.0,
     prior_weight: float = 1.0,
     tempered: bool = True,
-) -> tuple[list[Target], list[Target]]:
-    """Each class's posterior as it is weighed against the others, and as its shapes are drawn."""
+) -> Targets:
+    """The posteriors that the sampler runs on."""
     block = block_size(prior)
     matches = search_poses(log_ratio * (image_weight > 0), prior, warp_spread(prior)[:2].mean())
     poses = matches.poses.copy()
@@ -57,7 +70,7 @@ def build_targets(
         guide = first_guide(states, poses, matches.scores, prior.frame.radius / block, gain)
         weighing.append(Target(prior.cells, strict, states, guide, temperature))
         drawing.append(Target(prior.cells, scene, states, guide, for_state))
-    return weighing, drawing
+    return Targets(weighing, drawing, boost)
 
 
 def _strength(gains: np.ndarray, points: np.ndarray) -> tuple[float, float]:
