@@ -20,6 +20,7 @@ from .report import Row
 
 TARGETS = {"mstar_btr70": 0.19, "mstar_t72": 0.22, "sonar_bottle": 0.25}
 PRIORS = ("none", "similarity", "affine")
+SIMULATED = ("sonar", "radar", "aircraft", "walkers")
 PEER_IMAGES = 20
 
 
@@ -42,6 +43,11 @@ def with_band(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
 def rows(data: Path, quick: bool) -> Iterator[Row]:
     for name in TARGETS:
         yield from _data_set(data, name, quick)
+    for name in TARGETS:
+        yield _against_none(f"{name}, 3 examples", *shuffled(data, name), 3, quick)
+    for name in SIMULATED:
+        made = getattr(sw.datasets, name)(60, rng=11)
+        yield _against_none(f"Simulated {name}", made.images, made.masks, 10, quick)
     yield from _distances(np.load(data / "mpeg7.npz")["curves"], quick)
 
 
@@ -87,6 +93,22 @@ def _data_set(data: Path, name: str, quick: bool) -> Iterator[Row]:
             "a cut of 25%",
             bool(cut >= 0.25),
         )
+
+
+def _against_none(name: str, images: np.ndarray, masks: np.ndarray, count: int, quick: bool) -> Row:
+    """The affine prior beside none: three sets of some examples, tested outside the thirty."""
+    errors = []
+    for first in range(0, 10 if quick else 30, 10):
+        train = slice(first, first + count)
+        appearance = sw.Appearance.fit(images[train], masks[train])
+        priors = sw.ElasticPrior.fit(masks[train]), None
+        errors += [
+            [sw.region_distance(sw.segment(image, each, appearance).mask, mask) for each in priors]
+            for image, mask in zip(images[30:], masks[30:], strict=True)
+        ]
+    with_prior, without = np.mean(errors, axis=0).round(3)
+    work, met = f"{name}: d_bin, affine prior", bool(with_prior <= without)
+    return Row(work, f"{with_prior:.3f}", f"no prior {without:.3f}", "no worse", met)
 
 
 def _both_distances(pair: tuple[sw.Segmentation, np.ndarray]) -> tuple[float, float]:
