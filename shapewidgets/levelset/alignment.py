@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from ..core.threads import parallel_map
 from ..geometry.masks import signed_distance
 from .poses import ANGLE, POSE, SCALE, fit_poses, pose_matrix, scatter_points
 
@@ -98,8 +99,11 @@ def build_frame(masks: Sequence[np.ndarray], poses: np.ndarray) -> Frame:
     size = (origin + np.ceil(high / pixel) + _MARGIN + 1).astype(int)
 
     frame = Frame(np.empty((len(masks), *size), np.float32), origin, pixel)
-    for distance, mask, pose in zip(frame.distances, masks, poses, strict=True):
-        distance[:] = _aligned_distance(frame, mask, pose)
+
+    def fill(k: int) -> None:
+        frame.distances[k] = _aligned_distance(frame, masks[k], poses[k])
+
+    parallel_map(fill, range(len(masks)))
     return frame
 
 

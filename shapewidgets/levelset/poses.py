@@ -9,11 +9,13 @@ import math
 import numpy as np
 
 from ..core.jit import inline, kernel
+from ..core.threads import parallel_map
 
 ROW, COLUMN, ANGLE, SCALE, STRETCH, SHEAR = range(6)
 POSE = 6
 
 _POINTS = 128
+_JOB = 25  # The shapes that a thread takes at a time.
 _KNEE = 0.03  # Past this, the cost of a scale grows slowly, so that a clear fit wins at any size.
 
 
@@ -79,16 +81,18 @@ def fit_poses(
     """
     poses = np.array(starts, float, order="C")
     scores = np.empty(poses.shape[:2])
-    _climb(
-        np.pad(np.ascontiguousarray(field, np.float32), (1, 2)),
-        np.array(points, np.float32, order="C"),
-        np.array(weights, float),
-        poses,
-        np.array(steps, float),
-        np.array(np.broadcast_to(stiffness, (len(poses), POSE)), float, order="C"),
-        1.0 if normalised else 2.0,
-        scores,
-    )
+    field = np.pad(np.ascontiguousarray(field, np.float32), (1, 2))
+    points, weights = np.array(points, np.float32, order="C"), np.array(weights, float)
+    stiffness = np.array(np.broadcast_to(stiffness, (len(poses), POSE)), float, order="C")
+    steps, power = np.array(steps, float), 1.0 if normalised else 2.0
+
+    def climb(first: int) -> None:
+        job = slice(first, first + _JOB)
+        _climb(
+            field, points[job], weights[job], poses[job], steps, stiffness[job], power, scores[job]
+        )
+
+    parallel_map(climb, range(0, len(poses), _JOB))
     return poses, scores
 
 

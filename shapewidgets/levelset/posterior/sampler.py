@@ -20,6 +20,7 @@ from .tournament import BOTH, Runs, Tournament
 
 _SPARE = 24  # Every class keeps at least this many samples.
 _PREVIEW, _PREVIEW_SPARES = 100, 60  # The most in a preview's draw, and among its classes.
+_STEPS_A_PREVIEW = 8  # After the first few, a preview stands for this many steps.
 _BATCH, _JOB = 1000, 250
 _LAST_MOVES = 3
 _FILM, _MOVES_A_FRAME = 40, 5
@@ -48,8 +49,10 @@ def run_posterior(
     run = _Run(evidence, prior, tournament, boost, np.random.default_rng(rng.integers(2**63)))
     few = min(max(_PREVIEW_SPARES // len(prior.classes), 1), _SPARE // 4)
     for step, _ in enumerate(itertools.chain([None], tournament.play(drawing, rng)), 1):
-        groups = run.classes_drawn(max(min(n_samples // 2, _PREVIEW) * step // (step + 1), 1))
-        yield run.samples([run.batch(groups)], run.batch(run.lacking(groups, few)))
+        if step.bit_count() == 1 or step % _STEPS_A_PREVIEW == 0:
+            groups = run.classes_drawn(max(min(n_samples // 2, _PREVIEW) * step // (step + 1), 1))
+            preview = run.samples([run.batch(groups)], run.batch(run.lacking(groups, few)))
+        yield preview
 
     groups = run.classes_drawn(n_samples)
     spare, batches = run.batch(run.lacking(groups, _SPARE), _LAST_MOVES), []

@@ -31,13 +31,13 @@ def digests(
     subject: Subject, prior: Any, patches: Any, settings: dict[str, Any], rank_by: str
 ) -> Iterator[Digest | None]:
     """Sample, and digest the first samples, the last, and some of those between."""
-    shown = -float("inf")
+    shown, shown_at = None, -float("inf")
     for samples in iter_sample(subject.evidence(prior), adjusted(prior, patches), **settings):
-        if time.perf_counter() - shown < _REFRESH_SECONDS:
+        if samples is shown or time.perf_counter() - shown_at < _REFRESH_SECONDS:
             yield None
         else:
             yield Digest(samples, ranking(samples, rank_by), [])
-            shown = time.perf_counter()
+            shown, shown_at = samples, time.perf_counter()
     yield Digest(samples, ranking(samples, rank_by), _chain(samples))
 
 
