@@ -75,8 +75,7 @@ class Texture:
             odds = [self._forward(tile.features(rows[chunk], columns[chunk])) for chunk in chunks]
             scores[box] = np.concatenate(odds).reshape(scores[box].shape)
 
-        with serial_blas:
-            parallel_map(fill, tile_boxes(scores.shape))
+        parallel_map(fill, tile_boxes(scores.shape))
         # Far from the training pixels a network's certainty grows without bound or reason.
         return _SUREST * np.tanh(scores / _SUREST)
 

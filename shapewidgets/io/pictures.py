@@ -13,17 +13,9 @@ from .arrays import MAX_VALUES, decode_npy, decode_npz
 from .matlab import decode_mat
 
 LOSSY_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".webp")
-SUFFIXES: tuple[str, ...] = (
-    ".png",
-    ".tif",
-    ".tiff",
-    ".bmp",
-    ".gif",
-    ".pgm",
-    ".ppm",
-    *LOSSY_SUFFIXES,
-)
-SUFFIXES += (".npy", ".npz", ".mat")
+_ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
+_LOSSLESS_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm")
+SUFFIXES = (*_LOSSLESS_SUFFIXES, *LOSSY_SUFFIXES, *_ARRAY_SUFFIXES)
 
 _ORIENTATION_TAG = 274
 _MSTAR_MARK = b"[PhoenixHeader"

@@ -70,7 +70,7 @@ def fit_poses(
         Each shape's ``scatter_points``, about its centre.
     weights : (n,) array
         A shape's score is its weight times the mean of the field over it, times its change
-        in area, less ``sum(stiffness * pose**2) / 2``.
+        in area, less ``sum(stiffness * pose**2) / 2``, of which the scale's term levels off.
     starts : (n, tries, 6) array
     steps : (6,) array
         The first step in each part of the pose; 0 holds that part fixed.

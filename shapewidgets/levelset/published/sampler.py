@@ -7,7 +7,7 @@ are not draws from the posterior, and its bounds are too narrow.
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,20 +39,19 @@ def default_kernel_size(prior: KernelPrior) -> float:
 def run_published(
     evidence: Evidence,
     prior: KernelPrior,
-    n_samples: int = 500,
-    rng: Any = 0,
-    kernel_size: float | None = None,
-    image_weight: float = 1.0,
-    prior_weight: float = 1.0,
-    gamma: int = 1,
-    accept_on: str = "shape",
+    n_samples: int,
+    rng: np.random.Generator,
+    kernel_size: float | None,
+    image_weight: float,
+    prior_weight: float,
+    gamma: int,
+    accept_on: str,
 ) -> Iterator[Samples]:
     """Yield ever more samples, each the end of its own chain from the Chan–Vese result.
 
     The arguments are those of `sample`, which checks them. The samples' energies are the ones
     that steps are accepted on: E_shape, or with ``accept_on="full"`` E_data + E_shape.
     """
-    generator = np.random.default_rng(rng)
     setting = set_up(evidence.log_ratio, prior)
     sigma = float(np.clip((kernel_size or default_kernel_size(prior)) * setting.zoom, 1e-3, 1e3))
     sampler = _Sampler(setting, sigma, image_weight, prior_weight, accept_on == "full")
@@ -62,17 +61,17 @@ def run_published(
 
     def run(classes: np.ndarray) -> list[_Chains]:
         # Random numbers are dealt out before the threads start, so their number cannot matter.
-        uniforms = generator.random((len(classes), *randoms))
+        uniforms = rng.random((len(classes), *randoms))
         tasks = np.array_split(np.arange(len(classes)), min(_TASKS, len(classes)))
         return parallel_map(lambda task: sampler.run(classes[task], uniforms[task]), tasks)
 
-    frames = sampler.frames(generator.random(randoms))
+    frames = sampler.frames(rng.random(randoms))
     spare = run(np.repeat(np.arange(count), _SPARE)) if count > 1 else []
     drawn: list[_Chains] = []
     done = shown = 0
     while done < n_samples:
         size = min(max(3 * done, 64), largest_round, n_samples - done)
-        drawn += run(generator.choice(count, size, p=sampler.probabilities))
+        drawn += run(rng.choice(count, size, p=sampler.probabilities))
         done += size
         if done > 1.2 * shown or done == n_samples:
             shown, every = done, _Chains.join(drawn + spare)

@@ -11,7 +11,7 @@ from traitlets import CUnicode, Enum, Unicode
 
 from ...geometry.masks import as_region
 from ...io.access import FilePath
-from ...io.folders import list_masks
+from ...io.pairing import list_masks
 from ..display.strokes import Stroke
 from ..frame import controls
 from ..frame.app import App

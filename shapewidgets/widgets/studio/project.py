@@ -14,17 +14,10 @@ from ...evaluation.running import Source, name_sources, open_source
 from ...io.access import FilePath, as_path, free_name, listing, write_bytes
 from ...io.encoding import fingerprint
 from ...io.exports import export
-from ...io.folders import (
-    LABELS_FILE,
-    Pairing,
-    describe_unpaired,
-    list_masks,
-    pair_files,
-    read_examples,
-    read_labels,
-    read_region,
-)
+from ...io.folders import read_examples, read_region
 from ...io.images import read_image
+from ...io.labels import read_labels
+from ...io.pairing import LABELS_FILE, Pairing, describe_unpaired, list_masks, pair_files
 
 WORKSPACE = "shapewidgets-studio"
 PRACTICE = "shapewidgets-practice"
