@@ -122,7 +122,7 @@ def test_diagnostics_and_the_record_of_the_run(planes, plane_prior):
     samples = sw.sample(planes.images[11], plane_prior, 1200)
     report, (trace,) = samples.diagnostics, samples.energy_by_class.values()
     assert 0.1 < report.acceptance < 0.8
-    assert 10 < report.effective_size <= 1200
+    assert 20 < report.effective_size <= 1200
     assert report.disagreement == 0
     assert 0 < report.outline_disagreement < 0.1
     assert trace[-1] < trace[0]
