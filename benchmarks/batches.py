@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 import shapewidgets as sw
-from shapewidgets.evaluation.measurements import measure
 from shapewidgets.geometry.masks import largest_component
+from shapewidgets.results.measurements import measure
 
 from .files import write_folders
 from .report import Row, cost, costs, process_cost

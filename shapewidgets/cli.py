@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .datasets.dataset import Dataset
-    from .evaluation.model import Model
+    from .pipeline.model import Model
 
 SOME_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -119,8 +119,8 @@ def _fit(options: argparse.Namespace) -> int:
 
 def _segment(options: argparse.Namespace) -> int:
     """Segment a folder, and write masks, outlines and a table. Run it again to resume."""
-    from .evaluation.batch import segment_all
-    from .evaluation.results import TABLE, ResultsFolder
+    from .pipeline.batch import segment_all
+    from .pipeline.results import TABLE, ResultsFolder
 
     if options.model and (options.prior or options.tune):
         raise ValueError("--prior and --tune act on fitting; give them to fit, or with --masks.")
@@ -141,8 +141,8 @@ def _segment(options: argparse.Namespace) -> int:
 def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
     from tqdm import tqdm
 
-    from .evaluation.model import iter_fit, suspects, with_objects
     from .io.folders import read_dataset
+    from .pipeline.model import iter_fit, suspects, with_objects
 
     examples = read_dataset(options.images, options.masks)
     layout = "Fitting: {percentage:3.0f}%|{bar}| {elapsed}"
@@ -158,8 +158,8 @@ def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
 
 
 def _load_model(path: str | Path) -> "Model":
-    from .evaluation.model import Model
     from .io.archive import load
+    from .pipeline.model import Model
 
     model = load(path)
     if not isinstance(model, Model):

@@ -8,8 +8,8 @@ import pytest
 import shapewidgets
 
 PACKAGE = Path(shapewidgets.__file__).parent
-ENGINE = ["core", "geometry", "appearance", "elastic", "levelset", "segmentation", "sampling"]
-ENGINE += ["datasets", "io", "evaluation"]
+ENGINE = ["core", "geometry", "appearance", "priors", "detection", "results", "solvers"]
+ENGINE += ["datasets", "io", "pipeline", "evaluation"]
 LAYERS = [*ENGINE, "plots", "widgets", "cli"]
 FRONT_END = {"matplotlib", "IPython", "ipywidgets", "ipympl", "anywidget", "traitlets"}
 

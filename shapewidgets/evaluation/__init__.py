@@ -1,1 +1,1 @@
-"""Work on many images: models, cross-validation, tuning, batches and measurements."""
+"""Measuring how well a method does on examples that it has not seen."""

@@ -12,12 +12,12 @@ from ..appearance.model import Appearance
 from ..core.checks import Seed, as_array, as_count, as_generator, as_weight
 from ..core.spreading import spread
 from ..datasets.dataset import Dataset
-from ..elastic.distance import elastic_distance
-from ..elastic.prior import ElasticPrior
 from ..geometry.masks import as_region, largest_component
 from ..geometry.overlap import region_distance
-from ..segmentation import segment
-from .html import html_table
+from ..pipeline.html import html_table
+from ..priors.elastic.distance import elastic_distance
+from ..priors.elastic.prior import ElasticPrior
+from ..solvers.segmentation import segment
 
 PRIORS = ("none", "similarity", "affine")
 MEASURES = ("d_geod", "d_bin")

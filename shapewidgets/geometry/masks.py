@@ -13,6 +13,7 @@ from ..core.checks import as_array, check_pixels
 from .outlines import as_outline, signed_area
 
 TOUCHING = np.ones((3, 3), bool)
+MARGIN = 0.02  # A contour stays this far inside the centres of its image's outermost pixels.
 
 
 def is_outline(shape: ArrayLike, name: str = "the shape") -> bool:

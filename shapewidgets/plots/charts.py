@@ -15,8 +15,8 @@ from . import palette
 from .figures import TEXT, add_legend, chart
 
 if TYPE_CHECKING:
-    from ..levelset.samples import Samples
-    from ..segmentation import Segmentation
+    from ..results.samples import Samples
+    from ..solvers.segmentation import Segmentation
 
 _DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
 _MOST_BARS, _MOST_LINES = 16, 10

@@ -17,8 +17,8 @@ from .layers import LOG_RATIO, draw_map, draw_shape, frame
 
 if TYPE_CHECKING:
     from ..appearance.model import Appearance
-    from ..elastic.prior import ElasticPrior
-    from ..levelset.prior import KernelPrior
+    from ..priors.elastic.prior import ElasticPrior
+    from ..priors.kernel.prior import KernelPrior
 
 _MOST_OUTLINES, _MOST_CLASSES, _MODES = 30, 20, 3
 _SIGHT = 32

@@ -15,8 +15,8 @@ from .figures import axes_or_new, panels, set_title
 from .layers import HEAT, draw_image, draw_map, draw_outlines, draw_truth
 
 if TYPE_CHECKING:
-    from ..levelset.samples import Samples
-    from ..segmentation import Segmentation
+    from ..results.samples import Samples
+    from ..solvers.segmentation import Segmentation
 
 _SIDE = 3.2
 

@@ -63,7 +63,7 @@ def test_a_script_needs_no_main_guard_gets_the_same_table_and_may_end_in_mid_run
 from concurrent.futures import ThreadPoolExecutor
 import shapewidgets as sw
 from shapewidgets.core.helper import Helper
-from shapewidgets.evaluation.running import iter_outcomes
+from shapewidgets.pipeline.running import iter_outcomes
 
 print("started")
 data = sw.datasets.radar(3)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from shapewidgets import ElasticPrior, elastic_distance
-from shapewidgets.elastic import space
 from shapewidgets.geometry.outlines import is_simple
+from shapewidgets.priors.elastic import space
 
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 

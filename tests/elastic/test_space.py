@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from shapewidgets.elastic import curves, registration, space
-from shapewidgets.elastic.distance import matched_srvf
-from shapewidgets.elastic.implicit import Quadratic
 from shapewidgets.geometry.outlines import curve_length, to_curve
+from shapewidgets.priors.elastic import curves, registration, space
+from shapewidgets.priors.elastic.distance import matched_srvf
+from shapewidgets.solvers.contour.implicit import Quadratic
 
 
 @pytest.fixture(params=[False, True], ids=["similarity", "affine"])

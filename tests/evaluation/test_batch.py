@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import shapewidgets as sw
-from shapewidgets.evaluation import running
-from shapewidgets.evaluation.results import file_stems
+from shapewidgets.pipeline import running
+from shapewidgets.pipeline.results import file_stems
 
 
 @pytest.fixture

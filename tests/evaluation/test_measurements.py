@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapewidgets.evaluation.measurements import intervals, measure
+from shapewidgets.results.measurements import intervals, measure
 
 
 def disc(radius):

@@ -3,9 +3,9 @@ import pytest
 
 import shapewidgets as sw
 from shapewidgets.appearance.evidence import Evidence
-from shapewidgets.evaluation.cases import Case, held_out_cases
-from shapewidgets.evaluation.model import suspects
-from shapewidgets.evaluation.tuning import is_improvement, iter_tune, search
+from shapewidgets.pipeline.cases import Case, held_out_cases
+from shapewidgets.pipeline.model import suspects
+from shapewidgets.pipeline.tuning import is_improvement, iter_tune, search
 
 DEFAULTS = {"image_weight": 1, "smooth_weight": 1, "prior_weight": 1}
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from shapewidgets.levelset.published.band import similarities
-from shapewidgets.levelset.published.chains import run_chain
+from shapewidgets.solvers.published.band import similarities
+from shapewidgets.solvers.published.chains import run_chain
 
 # Constant level sets, so that the distance between two is the difference of their values.
 EXAMPLES = np.repeat(np.float32([[1], [-2]]), 4, axis=1)

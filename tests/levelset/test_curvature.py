@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from skimage.restoration import denoise_tv_chambolle
 
-from shapewidgets.levelset.published.curvature import flatten, new_flow
+from shapewidgets.solvers.published.curvature import flatten, new_flow
 
 
 def test_a_stripe_loses_its_perimeter_over_its_area():

@@ -6,8 +6,8 @@ from scipy import ndimage
 
 import shapewidgets as sw
 from shapewidgets.datasets import degrade
-from shapewidgets.levelset.published.descent import _Density
-from shapewidgets.levelset.published.setting import set_up
+from shapewidgets.solvers.published.descent import _Density
+from shapewidgets.solvers.published.setting import set_up
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import pytest
 from scipy import ndimage
 
 import shapewidgets as sw
-from shapewidgets.levelset.poses import ANGLE, SCALE, pose_matrix
-from shapewidgets.levelset.search import search_poses
+from shapewidgets.detection.search import search_poses
+from shapewidgets.geometry.poses import ANGLE, SCALE, pose_matrix
 
 
 def posed(mask, degrees=0.0, zoom=1.0, centre=(50, 50), size=(100, 110)):

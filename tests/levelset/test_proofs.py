@@ -9,16 +9,16 @@ from scipy.special import logsumexp
 
 import shapewidgets as sw
 from shapewidgets.appearance.evidence import Evidence
-from shapewidgets.levelset.model import likelihood as part
-from shapewidgets.levelset.model.offsets import LEVELS, draw_offsets, offset_chain, sum_over_offsets
-from shapewidgets.levelset.model.render import draw_shapes
-from shapewidgets.levelset.model.states import build_scene, state_prior
-from shapewidgets.levelset.posterior import tournament
-from shapewidgets.levelset.posterior.guide import first_guide, improved_guide
-from shapewidgets.levelset.posterior.moves import LIKELIHOOD, Target, move, score
-from shapewidgets.levelset.posterior.sampler import run_posterior
-from shapewidgets.levelset.posterior.smc import anneal
-from shapewidgets.levelset.posterior.targets import build_targets
+from shapewidgets.priors.kernel import likelihood as part
+from shapewidgets.priors.kernel.offsets import LEVELS, draw_offsets, offset_chain, sum_over_offsets
+from shapewidgets.priors.kernel.render import draw_shapes
+from shapewidgets.priors.kernel.states import build_scene, state_prior
+from shapewidgets.solvers.posterior import tournament
+from shapewidgets.solvers.posterior.guide import first_guide, improved_guide
+from shapewidgets.solvers.posterior.moves import LIKELIHOOD, Target, move, score
+from shapewidgets.solvers.posterior.sampler import run_posterior
+from shapewidgets.solvers.posterior.smc import anneal
+from shapewidgets.solvers.posterior.targets import build_targets
 
 SIZE = (16, 16)
 

@@ -5,7 +5,7 @@ from scipy import ndimage
 import shapewidgets as sw
 from shapewidgets.core import threads
 from shapewidgets.datasets import degrade
-from shapewidgets.levelset.published import sampler as published
+from shapewidgets.solvers.published import sampler as published
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from shapewidgets.levelset.samples import Diagnostics, Samples
-from shapewidgets.levelset.stack import MaskStack
+from shapewidgets.geometry.stack import MaskStack
+from shapewidgets.results.samples import Diagnostics, Samples
 
 
 @given(arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=6)))

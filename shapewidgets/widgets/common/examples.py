@@ -8,8 +8,8 @@ from typing import Any
 from ... import datasets
 from ...appearance.model import Appearance
 from ...datasets.dataset import Dataset
-from ...elastic.prior import ElasticPrior
-from ...levelset.prior import KernelPrior
+from ...priors.elastic.prior import ElasticPrior
+from ...priors.kernel.prior import KernelPrior
 from ..frame.runner import Progress
 
 

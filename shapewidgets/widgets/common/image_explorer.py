@@ -250,7 +250,7 @@ class ImageExplorer(Live):
 
 def _tune(**arguments: Any) -> Iterator[Any]:
     yield Progress("Tuning…", 0.0)
-    from ...evaluation.tuning import iter_tune
+    from ...pipeline.tuning import iter_tune
 
     for tuning in iter_tune(**arguments):
         yield tuning if tuning.progress == 1 else Progress(tuning.summary, tuning.progress)

@@ -7,8 +7,8 @@ import numpy as np
 import traitlets
 from traitlets import Bool
 
-from ...levelset.patches import as_patches
-from ...levelset.prior import KernelPrior
+from ...priors.kernel.patches import as_patches
+from ...priors.kernel.prior import KernelPrior
 from ..frame import controls, layout
 from ..frame.traits import Checked
 from .script import Script

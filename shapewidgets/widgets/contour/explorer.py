@@ -8,8 +8,8 @@ from traitlets import Bool
 
 from ... import plots
 from ...core.checks import as_weight
-from ...elastic.prior import ElasticPrior
 from ...plots import palette
+from ...priors.elastic.prior import ElasticPrior
 from ..common.examples import SHADOWS
 from ..common.image_explorer import ACTIONS, HIDE, ImageExplorer
 from ..common.script import Script

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...elastic.distance import elastic_distance
-from ...elastic.prior import ElasticPrior
 from ...geometry.masks import as_region
 from ...geometry.overlap import overlap_scores, region_distance
-from ...segmentation import Segmentation, iter_segment
+from ...priors.elastic.distance import elastic_distance
+from ...priors.elastic.prior import ElasticPrior
+from ...results.segmentation import Segmentation
+from ...solvers.segmentation import iter_segment
 from ..common.subject import Subject
 from ..display.scene import BLANK
 

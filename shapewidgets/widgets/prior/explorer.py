@@ -7,8 +7,8 @@ import numpy as np
 import traitlets
 from traitlets import Bool, Int
 
-from ...elastic.prior import ElasticPrior
-from ...levelset.prior import KernelPrior
+from ...priors.elastic.prior import ElasticPrior
+from ...priors.kernel.prior import KernelPrior
 from ..common.examples import SHADOWS
 from ..common.kernel_settings import KernelSettings
 from ..common.script import Script

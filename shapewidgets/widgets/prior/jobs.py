@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...core.checks import as_count
-from ...elastic.prior import ElasticPrior
-from ...levelset.prior import KernelPrior
+from ...priors.elastic.prior import ElasticPrior
+from ...priors.kernel.prior import KernelPrior
 from ..common.kernel_settings import adjusted
 from . import views
 from .views import Sheet

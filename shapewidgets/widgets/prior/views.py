@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...elastic.distance import elastic_distance, elastic_geodesic
-from ...elastic.prior import ElasticPrior
+from ...core.labels import class_index
 from ...geometry.masks import bounding_box, outlines_of
-from ...levelset.labels import class_index
-from ...levelset.prior import KernelPrior
 from ...plots import palette
+from ...priors.elastic.distance import elastic_distance, elastic_geodesic
+from ...priors.elastic.prior import ElasticPrior
+from ...priors.kernel.prior import KernelPrior
 from ..display import scene
 from ..display.scene import Layer, Outlines, Panel
 

@@ -9,9 +9,9 @@ from traitlets import Bool, Int
 from ... import plots
 from ...core.checks import MAX_SAMPLES, as_count
 from ...geometry.masks import outlines_of
-from ...levelset.samples import Samples
 from ...plots import palette
-from ...sampling import METHODS
+from ...results.samples import Samples
+from ...solvers.sampling import METHODS
 from ..common.examples import DIGITS
 from ..common.kernel_settings import KernelSettings, adjusted
 from ..common.script import Script

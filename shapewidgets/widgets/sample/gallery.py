@@ -1,8 +1,8 @@
 """The classes of a `Samples` in order, each with its best samples."""
 
 from ...geometry.masks import bounding_box
-from ...levelset.samples import Samples
 from ...plots import palette
+from ...results.samples import Samples
 from ..display import scene
 from ..display.canvas import Canvas
 from ..display.scene import Panel

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...geometry.masks import outlines_of
-from ...levelset.samples import Samples
-from ...sampling import iter_sample
-from ...segmentation import Segmentation, iter_segment
+from ...results.samples import Samples
+from ...results.segmentation import Segmentation
+from ...solvers.sampling import iter_sample
+from ...solvers.segmentation import iter_segment
 from ..common.kernel_settings import adjusted
 from ..common.subject import Subject
 from ..display.scene import Outlines, Panel

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...levelset.samples import Samples
 from ...plots import palette
+from ...results.samples import Samples
 from ..display import scene
 from ..display.scene import Layer
 

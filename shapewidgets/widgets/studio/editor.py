@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ...geometry.masks import largest_component, outlines_of
-from ...levelset.stack import MaskStack
+from ...geometry.stack import MaskStack
 from ...plots import palette
 from ..display import scene
 from ..display.canvas import Canvas

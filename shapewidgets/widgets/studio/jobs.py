@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...datasets.dataset import Dataset
-from ...evaluation.batch import Batch
-from ...evaluation.model import Model, iter_fit, suspects, with_objects
-from ...evaluation.outcome import Outcome
-from ...evaluation.results import ResultsFolder
-from ...evaluation.running import iter_outcomes
 from ...io.archive import save
 from ...io.encoding import fingerprint
-from ...levelset.prior import KernelPrior
+from ...pipeline.batch import Batch
+from ...pipeline.model import Model, iter_fit, suspects, with_objects
+from ...pipeline.outcome import Outcome
+from ...pipeline.results import ResultsFolder
+from ...pipeline.running import iter_outcomes
+from ...priors.kernel.prior import KernelPrior
 from ..frame.app import App
 from ..frame.runner import Progress
 from .project import Project

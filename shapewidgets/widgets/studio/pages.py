@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import ipywidgets
 
-from ...evaluation.outcome import FOUND
 from ...io.access import listing
+from ...pipeline.outcome import FOUND
 from ..display import scene
 from ..display.canvas import Canvas
 from ..frame import controls

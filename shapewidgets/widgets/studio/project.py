@@ -10,7 +10,6 @@ import numpy as np
 
 from ...datasets.dataset import Dataset
 from ...datasets.shadows import radar
-from ...evaluation.running import Source, name_sources, open_source
 from ...io.access import FilePath, as_path, free_name, listing, write_bytes
 from ...io.encoding import fingerprint
 from ...io.exports import export
@@ -18,6 +17,7 @@ from ...io.folders import read_examples, read_region
 from ...io.images import read_image
 from ...io.labels import read_labels
 from ...io.pairing import LABELS_FILE, Pairing, describe_unpaired, list_masks, pair_files
+from ...pipeline.running import Source, name_sources, open_source
 
 WORKSPACE = "shapewidgets-studio"
 PRACTICE = "shapewidgets-practice"

@@ -4,9 +4,9 @@ import contextlib
 from pathlib import Path
 
 from ...appearance.images import as_image
-from ...evaluation.batch import Batch, area_text
-from ...evaluation.outcome import DRAWN, FAILED, FOUND, Outcome
 from ...io.masks import without_specks
+from ...pipeline.batch import Batch, area_text
+from ...pipeline.outcome import DRAWN, FAILED, FOUND, Outcome
 from ...plots import palette
 from .editor import EXAMPLE
 from .gallery import Card

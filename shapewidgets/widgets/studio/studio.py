@@ -8,8 +8,8 @@ import numpy as np
 import traitlets
 from traitlets import Bool, Enum
 
-from ...evaluation.model import PRIORS
 from ...io.access import FilePath, as_path
+from ...pipeline.model import PRIORS
 from ..display.strokes import BRUSH, POLYGON
 from ..frame import layout
 from ..frame.app import App

@@ -1,0 +1,1 @@
+"""Finding where objects are, and whether there are any."""

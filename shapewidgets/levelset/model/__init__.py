@@ -1,1 +1,0 @@
-"""The kernel density as a recipe for shapes: its states, their likelihood, and their masks."""

@@ -1,0 +1,1 @@
+"""Fitting a whole model to examples, and applying it to many images."""

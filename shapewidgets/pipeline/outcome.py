@@ -1,0 +1,102 @@
+"""What a batch keeps of each image: small enough to hold thousands."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..geometry.masks import outlines_of
+from ..geometry.stack import MaskStack
+from ..results.measurements import MEASUREMENTS, intervals, measure
+from ..results.samples import Samples
+from ..results.segmentation import Segmentation
+
+FOUND, NOT_FOUND, DRAWN, FAILED = "found", "nothing found", "drawn", "failed"
+
+_MEASURED_SAMPLES = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcome:
+    """The result for one image of a batch, without the image.
+
+    Attributes
+    ----------
+    name : str
+    status : {"found", "nothing found", "drawn", "failed"}
+    problem : str
+        Why the image failed.
+    confidence : float
+        From 0 to 1, for ranking the results of one model.
+    contours : tuple of (K, 2) arrays
+    region : MaskStack or None
+        The one mask that ``mask`` unpacks.
+    measurements : (3, 6) array or None
+        The value, and the lower and upper end of its interval, for each measurement.
+    label, probability
+        The most probable class and its probability, where there are classes.
+    samples : MaskStack or None
+        The draw across classes, from a model that samples.
+    """
+
+    name: str
+    status: str
+    problem: str = ""
+    confidence: float = 0.0
+    contours: tuple[np.ndarray, ...] = ()
+    region: MaskStack | None = None
+    measurements: np.ndarray | None = None
+    label: Any = None
+    probability: float | None = None
+    samples: MaskStack | None = None
+
+    @classmethod
+    def of(cls, name: str, result: Segmentation | Samples, errors: np.ndarray | None) -> "Outcome":
+        """Summarise a result. ``errors`` are a model's, from its held-out examples."""
+        mask = result.mask
+        if not mask.any():
+            return cls(name, NOT_FOUND, **_describe(mask))
+        if isinstance(result, Segmentation):
+            parts = _describe(mask, errors, contours=result.contours)
+            return cls(name, FOUND, confidence=float(result.confidence), **parts)
+        parts = _describe(mask, errors, result.masks.select(slice(_MEASURED_SAMPLES)))
+        if len(result.classes) > 1:
+            parts |= {"label": result.label, "probability": float(result.probabilities.max())}
+        return cls(name, FOUND, confidence=result.confidence, samples=result.masks, **parts)
+
+    @classmethod
+    def drawn(cls, name: str, mask: np.ndarray, label: Any = None) -> "Outcome":
+        """The outcome of an image whose mask is given."""
+        return cls(name, DRAWN, confidence=1.0, label=label, **_describe(mask))
+
+    @property
+    def mask(self) -> np.ndarray:
+        """The (H, W) mask."""
+        if self.region is None:
+            raise ValueError(f"{self.name} has no mask, because it failed: {self.problem}")
+        return self.region[0]
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """The image's line in the table of measurements. What is unknown is None."""
+        row = {"image": self.name, "status": self.status, "confidence": self.confidence}
+        row |= {"label": self.label, "probability": self.probability}
+        for k, name in enumerate(MEASUREMENTS):
+            for j, column in enumerate((name, f"{name}_low", f"{name}_high")):
+                value = np.nan if self.measurements is None else self.measurements[j, k]
+                row[column] = None if np.isnan(value) else float(value)
+        return row | {"problem": self.problem}
+
+    def __repr__(self) -> str:
+        return f"<Outcome of {self.name}: {self.status}>"
+
+
+def _describe(
+    mask: np.ndarray, errors: np.ndarray | None = None, samples: Any = (), contours: Any = None
+) -> dict[str, Any]:
+    values = measure(mask)
+    return {
+        "contours": tuple(contours or outlines_of(mask)),
+        "region": MaskStack.pack(mask[None], mask.shape),
+        "measurements": np.vstack([values, intervals(values, errors, samples)]),
+    }

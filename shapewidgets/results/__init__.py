@@ -1,0 +1,1 @@
+"""What the solvers return, and what can be measured from it."""

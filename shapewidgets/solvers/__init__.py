@@ -1,0 +1,1 @@
+"""The algorithms that turn evidence and a prior into a result."""

@@ -1,0 +1,1 @@
+"""The active contour of Bryner and Srivastava."""
