@@ -98,8 +98,7 @@ def _folds(labels: Sequence[Any]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def _refit(prior: Prior, shapes: Any, labels: Sequence[Any]) -> Prior:
     """A prior of the same kind and options, learnt from other shapes."""
     if isinstance(prior, KernelPrior):
-        options = prior.fixed_kernel_size, prior.patches, prior.free_rotation
-        return KernelPrior.fit(shapes, labels, *options)
+        return prior.refit(shapes, labels)
     return None if prior is None else ElasticPrior.fit(shapes, prior.invariance)
 
 

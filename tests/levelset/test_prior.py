@@ -142,3 +142,22 @@ def test_bad_input_is_named(planes, change, message):
 def test_a_damaged_prior_is_refused(plane_prior):
     with pytest.raises(ValueError, match="fit it again"):
         dataclasses.replace(plane_prior, poses=plane_prior.poses[1:])
+
+
+@pytest.mark.parametrize("factor", [0.5, 3])
+def test_a_scaled_prior_has_its_lengths_multiplied(plane_prior, factor):
+    scaled = plane_prior.with_kernel_size(2).scaled(factor)
+    assert scaled.area == pytest.approx(factor**2 * plane_prior.area)
+    assert scaled.frame.radius == pytest.approx(factor * plane_prior.frame.radius, rel=0.05)
+    assert scaled.kernel_size == 2 * factor
+    first = plane_prior.templates[0].sum()
+    assert scaled.templates[0].sum() == pytest.approx(factor**2 * first, rel=0.15)
+
+
+def test_a_map_of_parts_survives_a_refit_on_masks_of_other_sizes(planes):
+    prior = sw.KernelPrior.fit(planes.masks[:10], patches=np.indices((64, 64))[1] // 32)
+    again = prior.refit(prior.examples[:7])
+    left, right = (again.patch_weights * again.masks[0]).sum(axis=1)
+    middle = int(again.frame.origin[1])
+    assert left[: middle + 3].sum() > 0.95 * left.sum() > 0
+    assert right[middle - 3 :].sum() > 0.95 * right.sum() > 0

@@ -58,6 +58,14 @@ def patch_weights(
     return ndimage.gaussian_filter(weights, (0, _SEAM, _SEAM), mode="nearest", truncate=2)
 
 
+def as_figure(weights: np.ndarray, frame: Frame) -> np.ndarray:
+    """The patches drawn on a typical example, as a map that suits masks of any size."""
+    masks = frame.distances < 0.5
+    typical = masks[np.argmax((masks * (masks.mean(axis=0) - 0.5)).sum(axis=(1, 2)))]
+    parts = np.where(typical, weights.argmax(axis=0) + 1, 0)
+    return parts if len(np.unique(parts)) > 2 else np.zeros_like(parts)
+
+
 def _grid(counts: tuple[int, int], frame: Frame) -> np.ndarray:
     """Equal cells over the box that the examples commonly fill; the outer ones run on."""
     cover = (frame.distances < 0.5).mean(axis=0)

@@ -7,10 +7,11 @@ import numbers
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from ...core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ...core.display import Displayable
@@ -20,7 +21,7 @@ from ...geometry.poses import ANGLE, POSE, SCALE
 from .alignment import Frame, align, build_frame
 from .cells import Cells, cut_into_cells
 from .kernel import Kernel, leave_one_out
-from .patches import Patches, as_patches, patch_weights
+from .patches import Patches, as_figure, as_patches, patch_weights
 from .states import aligned_shapes
 
 # Examples often come aligned, so they understate how much a pose can vary.
@@ -57,6 +58,8 @@ class KernelPrior(Displayable):
     fixed_kernel_size: float | None = None
     patches: Patches = None
     free_rotation: bool = False
+
+    name: ClassVar[str] = "kernel"
 
     def __post_init__(self) -> None:
         count = len(self.examples)
@@ -194,13 +197,51 @@ class KernelPrior(Displayable):
         whole = leave_one_out(self.frame, self.members, np.ones((1, *self.frame.shape)))
         return np.nan_to_num(whole.gaps / whole.size, nan=1.0)
 
-    @property
+    @cached_property
     def templates(self) -> tuple[np.ndarray, ...]:
-        """A few of the examples, taken from the classes in turn."""
+        """A few of the examples, taken from the classes in turn, at the prior's scale."""
         ranks = np.empty(len(self.examples))
         for members in self.members:
             ranks[members] = np.arange(len(members))
-        return tuple(self.examples[i] for i in np.argsort(ranks, kind="stable")[:_TEMPLATES])
+        zoom = np.exp(-self.poses[:, SCALE].mean())
+        return tuple(
+            ndimage.zoom(self.examples[i], max(zoom, 3 / min(self.examples[i].shape)), order=0)
+            for i in np.argsort(ranks, kind="stable")[:_TEMPLATES]
+        )
+
+    @cached_property
+    def area(self) -> float:
+        """The median area of the examples, in pixels."""
+        areas = [example.sum() for example in self.examples]
+        return float(np.median(areas) * np.exp(-2 * self.poses[:, SCALE].mean()))
+
+    def scaled(self, factor: float) -> KernelPrior:
+        """The same prior with every length multiplied. The last one asked for is kept."""
+        if factor == 1:
+            return self
+        kept = vars(self).get("_scaled")
+        if kept is None or kept[0] != factor:
+            poses = self.poses.copy()
+            poses[:, SCALE] -= np.log(factor)
+            size = self.fixed_kernel_size and self.fixed_kernel_size * factor
+            kept = vars(self)["_scaled"] = (
+                factor,
+                self._with((), poses=poses, fixed_kernel_size=size),
+            )
+        return kept[1]
+
+    def refit(
+        self, shapes: Iterable[ArrayLike], labels: Iterable[Hashable] | None = None
+    ) -> KernelPrior:
+        """A prior with the same options, learnt from other shapes."""
+        masks, patches = [as_region(shape) for shape in shapes], self.patches
+        if isinstance(patches, np.ndarray) and all(m.shape != patches.shape for m in masks):
+            patches = as_figure(self.patch_weights, self.frame)
+        return self.fit(masks, labels, self.fixed_kernel_size, patches, self.free_rotation)
+
+    def represent(self, mask: np.ndarray) -> np.ndarray:
+        """What this prior can hold of a mask: all of it, with its holes and pieces."""
+        return mask
 
     def with_kernel_size(self, kernel_size: float | None) -> KernelPrior:
         """The same prior with another kernel size; None chooses it by leave-one-out."""
