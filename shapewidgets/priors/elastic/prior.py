@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from ...core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ...core.display import Displayable
-from ...geometry.masks import as_region
-from ...geometry.outlines import first_crossing, to_curve, to_outline
+from ...geometry.masks import as_region, largest_component
+from ...geometry.outlines import first_crossing, signed_area, to_curve, to_outline
 from . import space
 from .curves import POINTS, curve_of, from_srvf, is_affine, standard_form
 from .statistics import karcher_mean, principal_modes, register_all, shooting_vectors
@@ -98,6 +98,42 @@ class ElasticPrior(Displayable):
     def with_invariance(self, invariance: str) -> ElasticPrior:
         """The prior that the same examples give in the other shape space, or this one."""
         return self if is_affine(invariance) == self.affine else self._counterpart
+
+    def refit(
+        self, shapes: Iterable[ArrayLike], labels: Iterable[Hashable] | None = None
+    ) -> ElasticPrior:
+        """A prior of the same invariance from other shapes. Labels are ignored."""
+        return ElasticPrior.fit(shapes, self.invariance)
+
+    def scaled(self, factor: float) -> ElasticPrior:
+        """The same prior, with the examples' lengths multiplied by a factor."""
+        if factor == 1:
+            return self
+        return replace(self, examples=tuple(points * factor for points in self.examples))
+
+    def represent(self, mask: np.ndarray) -> np.ndarray:
+        """The part of a mask that one outline can hold: its largest piece, with holes filled."""
+        return largest_component(mask)
+
+    @property
+    def name(self) -> str:
+        """The kind of prior: "affine" or "similarity"."""
+        return self.invariance
+
+    @property
+    def labels(self) -> tuple[int, ...]:
+        """The class of each example, which is always 0."""
+        return (0,) * len(self.examples)
+
+    @property
+    def classes(self) -> tuple[int, ...]:
+        """The one class."""
+        return (0,)
+
+    @cached_property
+    def area(self) -> float:
+        """The median area of the examples."""
+        return float(np.median([signed_area(points) for points in self.examples]))
 
     @property
     def affine(self) -> bool:
