@@ -97,7 +97,7 @@ def test_bad_examples_are_named(shapes, prior):
 
 
 def test_scaling_and_refitting_keep_the_kind_of_prior(blob):
-    prior = sw.ElasticPrior.fit([10 * blob(seed) for seed in range(4)], "similarity")
+    prior = ElasticPrior.fit([10 * blob(seed) for seed in range(4)], "similarity")
     assert prior.scaled(3).area == pytest.approx(9 * prior.area)
     np.testing.assert_allclose(prior.scaled(3).outlier_scores, prior.outlier_scores, atol=1e-6)
     again = prior.refit([blob(5), blob(6)], ["a", "b"])
