@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from ..core.checks import check_choice
 from ..core.display import Displayable
+from ..geometry.conventions import as_meant
 from ..geometry.masks import as_region, bounding_box, signed_distance
 from .densities import Densities
 from .exposure import complete, normalise, typical_gauges
@@ -96,7 +97,7 @@ def _checked_examples(images: Sequence[ArrayLike], masks: Sequence[ArrayLike]) -
             f"there are {len(images)} images and {len(masks)} masks; give a list of images, "
             "and a list with one mask for each."
         )
-    checked = []
+    checked, masks = [], as_meant(masks)
     for index in np.unique(np.linspace(0, len(images) - 1, _MOST_EXAMPLES).round().astype(int)):
         image = as_image(images[index], f"image {index}")
         mask = as_region(masks[index], image.shape, f"mask {index}")

@@ -5,12 +5,11 @@ Cortes and Christopher J. C. Burges: the first of each class in the subset that 
 package distributes, rounded to 16 grey levels and stored as (digit, example, row, column).
 """
 
-from importlib import resources
-
 import numpy as np
 from scipy import ndimage
 
 from ..core.checks import Seed, as_count, as_generator
+from .bundled import read_bundled
 from .dataset import Dataset
 from .degradation import degrade
 
@@ -33,8 +32,7 @@ def digits(n: int = 100, rng: Seed = 0, noise: float = 25.0) -> Dataset:
     noise : float
         Standard deviation of the noise.
     """
-    with resources.files(__package__).joinpath("mnist.npz").open("rb") as file:
-        grey = np.load(file)["grey"]
+    grey = read_bundled("mnist")["grey"]
     classes, examples = grey.shape[:2]
     turns, labels = np.divmod(np.arange(as_count(n, "n", classes * examples)), classes)
     generator = as_generator(rng)

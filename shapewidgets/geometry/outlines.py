@@ -35,6 +35,11 @@ def as_outline(points: ArrayLike, name: str = "the outline") -> np.ndarray:
     outline = outline[(outline != np.roll(outline, -1, axis=0)).any(axis=1)]
     if len(outline) < 3:
         raise ValueError(f"{name} has fewer than 3 distinct points; draw round the object.")
+    # Points in raster or random order give a line many times as long as the box round them.
+    if perimeter(outline) > 5 * np.ptp(outline, axis=0).sum() and not is_simple(outline):
+        raise ValueError(
+            f"{name} zigzags and crosses itself; give its points in their order round the object."
+        )
     area = signed_area(outline)
     if not abs(area) > 1e-7 * perimeter(outline) ** 2:
         raise ValueError(

@@ -35,7 +35,9 @@ def test_labels_keep_their_types(tmp_path_factory, label):
 
 
 def test_a_data_set_of_mixed_sizes_comes_back_whole(grey, tmp_path):
-    data = sw.Dataset([grey, grey.T / 7], [grey > 9, grey.T > 99], np.array(["a", "b"]), ["x", "y"])
+    data = sw.Dataset(
+        [grey, grey.T / 7], [grey > 200, grey.T > 99], np.array(["a", "b"]), ["x", "y"]
+    )
     sw.save(data, tmp_path / "data")
     loaded = sw.load(tmp_path / "data")
     for field in ("images", "masks", "labels", "names"):

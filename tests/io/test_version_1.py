@@ -14,9 +14,16 @@ from shapewidgets.io.archive_types import SAVED_TYPES
 PATH = Path(__file__).with_name("version-1.shapes")
 
 
+def without_nulls(fields):
+    """A field added since, with the default None, changes nothing."""
+    return {key: value for key, value in fields.items() if value is not None}
+
+
 def members(path):
     with zipfile.ZipFile(path) as archive:
-        content = json.loads(archive.read("shapewidgets.json"))["content"]
+        content = json.loads(archive.read("shapewidgets.json"), object_hook=without_nulls)[
+            "content"
+        ]
     with np.load(path) as arrays:
         return content, [arrays[name] for name in arrays if name.isdigit()]
 

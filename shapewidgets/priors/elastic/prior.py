@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ...core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ...core.display import Displayable
+from ...geometry.conventions import as_meant
 from ...geometry.masks import as_region, largest_component
 from ...geometry.outlines import first_crossing, signed_area, to_curve, to_outline
 from . import space
@@ -87,7 +88,7 @@ class ElasticPrior(Displayable):
         affine = is_affine(invariance)
         if not isinstance(shapes, Iterable) or getattr(shapes, "ndim", None) == 2:
             raise ValueError("shapes is not a list of masks or outlines; for one, give [shape].")
-        shapes = list(shapes)
+        shapes = as_meant(list(shapes))
         as_count(len(shapes), "the number of shapes", MAX_EXAMPLES)
         examples = [curve_of(shape, f"shape {index}") for index, shape in enumerate(shapes)]
         curves = [standard_form(curve, affine) for curve in examples]

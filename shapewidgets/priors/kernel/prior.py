@@ -16,6 +16,7 @@ from scipy import ndimage
 from ...core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ...core.display import Displayable
 from ...core.labels import as_labels, class_index, classes_of
+from ...geometry.conventions import as_meant
 from ...geometry.masks import as_region, bounding_box
 from ...geometry.poses import ANGLE, POSE, SCALE
 from .alignment import Frame, align, build_frame
@@ -107,7 +108,7 @@ class KernelPrior(Displayable):
         """
         if not isinstance(masks, Iterable) or getattr(masks, "ndim", None) == 2:
             raise ValueError("masks is not a sequence of shapes; for one shape, give [mask].")
-        shapes = list(masks)
+        shapes = as_meant(list(masks))
         as_count(len(shapes), "the number of masks", MAX_EXAMPLES)
         names, patches = as_labels(labels, len(shapes)), as_patches(patches)
         examples, boxes = [], []
