@@ -12,6 +12,8 @@ from .io.folders import read_dataset as read_dataset
 from .io.images import read_image as read_image
 from .io.masks import read_mask as read_mask
 from .io.outlines import read_outline as read_outline
+from .io.stacks import read_pixel_size as read_pixel_size
+from .io.stacks import read_stack as read_stack
 from .pipeline.batch import segment_all as segment_all
 from .pipeline.model import Model as Model
 from .pipeline.tuning import tune as tune

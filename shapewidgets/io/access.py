@@ -1,5 +1,6 @@
 """What every reader and writer shares: errors that name the file, and atomic writes."""
 
+import importlib
 import os
 import re
 import shutil
@@ -7,6 +8,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import BinaryIO, TypeAlias
 
 from ..core.checks import as_count
@@ -23,24 +25,50 @@ def as_path(path: FilePath) -> Path:
     return Path(path).expanduser()
 
 
+def open_file(path: Path) -> BinaryIO:
+    """Open a file to read its bytes."""
+    if path.is_dir():
+        raise ValueError(f"{path.name} is a folder; give one file inside it.")
+    return path.open("rb")
+
+
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[BinaryIO]:
-    """Open a file, and turn whatever a decoder raises into a ValueError that names it.
+def explaining(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a decoder raises into a ValueError that names the file.
 
     A ValueError whose message starts with the file's name passes as it is.
     """
-    if path.is_dir():
-        raise ValueError(f"{path.name} is a folder; give one file inside it.")
-    with path.open("rb") as file:
-        try:
-            yield file
-        except Exception as error:
-            if isinstance(error, ValueError) and str(error).startswith(path.name):
-                raise
-            raise ValueError(
-                f"{path.name} cannot be read as {kind} ({error}). It may be cut short, damaged "
-                "or another kind of file; copy or export it again."
-            ) from error
+    try:
+        yield
+    except NotImplementedError as error:
+        raise ValueError(
+            f"{path.name} has a form that is not supported ({error}); export it another way."
+        ) from error
+    except Exception as error:
+        if isinstance(error, ValueError) and str(error).startswith(path.name):
+            raise
+        raise ValueError(
+            f"{path.name} cannot be read as {kind} ({error}). It may be cut short, damaged "
+            "or another kind of file; copy or export it again."
+        ) from error
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[BinaryIO]:
+    """Open a file, `explaining` any error in decoding it."""
+    with open_file(path) as file, explaining(path, kind):
+        yield file
+
+
+def optional_module(module: str, name: str) -> ModuleType:
+    """A library of the ``formats`` extra, which the named file needs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ValueError(
+            f"{name} needs the library {module}; install the formats extra, with "
+            'pip install "shapewidgets[formats]".'
+        ) from error
 
 
 @contextmanager

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .access import FilePath, as_path, reading, writing
-from .arrays import array_header
 from .encoding import ARRAY_KINDS, decode, encode
+from .formats.arrays import array_header
 
 FORMAT = "shapewidgets"
 VERSION = 1

@@ -36,9 +36,10 @@ def read_mask(
     (H, W) bool array
     """
     path = as_path(path)
-    colours, alpha = read_picture(path, variable, index)
+    picture = read_picture(path, variable, index)
+    colours, alpha = picture.colours, picture.alpha
     if alpha is not None and alpha.min() < alpha.max() / 2:
-        colours = alpha
+        colours = alpha[..., None]
     if colours.dtype.kind == "f":
         colours = np.nan_to_num(colours, posinf=0, neginf=0)
     contrast = _contrast(colours)

@@ -1,0 +1,1 @@
+"""A decoder for each format of picture file. Each gives `frames.Frames`."""
