@@ -10,7 +10,7 @@ import numpy as np
 from ..appearance.evidence import gather_evidence
 from ..appearance.model import Appearance
 from ..core.checks import Seed, as_array, as_count, as_generator, as_weight
-from ..core.spreading import spread
+from ..core.tasks import run_tasks
 from ..datasets.dataset import Dataset
 from ..geometry.masks import as_region, largest_component
 from ..geometry.overlap import region_distance
@@ -125,7 +125,7 @@ def cross_validate(
             (place, f"mask {index}", *data[int(index)], *learnt[place[0]], rows)
             for place, index in np.ndenumerate(tested)
         )
-        with contextlib.closing(spread(_score, tasks, tested.size)) as results:
+        with contextlib.closing(run_tasks(_score, tasks, tested.size)) as results:
             for place, scores in results:
                 distances[place] = scores
                 bar.update()

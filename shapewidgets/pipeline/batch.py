@@ -5,7 +5,7 @@ import numbers
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from ..geometry.masks import as_mask
 from ..io.access import FilePath, listing
 from .html import html_table
 from .model import Model
-from .outcome import FAILED, Outcome
+from .outcome import DRAWN, FAILED, Outcome
 from .results import ResultsFolder
-from .running import iter_outcomes, name_sources
+from .running import iter_outcomes
+from .sources import as_text, name_sources, pixel_digest
 
 _SHOWN_ROWS = 10
 
@@ -56,7 +57,9 @@ class Batch:
 
     def export(self, folder: FilePath) -> None:
         """Write masks, outlines, ImageJ ROIs and the table to a folder, as ``out`` does."""
-        ResultsFolder(folder).write(self.outcomes, [outcome.name for outcome in self])
+        if earlier := ResultsFolder(folder).write(self.outcomes):
+            message = f"{folder} held results for other images; they are now in {earlier}."
+            warnings.warn(message, stacklevel=2)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -85,15 +88,20 @@ def area_text(outcome: Outcome) -> str:
     return f"{area:,.0f}" + ("" if np.isnan(low) else f" ({low:,.0f} to {high:,.0f})")
 
 
-def drawn_outcomes(examples: Dataset) -> dict[str, Outcome]:
-    """The outcome that each example's own mask gives, by name."""
-    if not isinstance(examples, Dataset) or examples.names is None:
-        raise ValueError("drawn has no names; give a Dataset with names, as read_dataset returns.")
+def _drawn_outcomes(examples: Dataset) -> list[Outcome]:
+    """The outcome that each example's own mask gives."""
+    if not isinstance(examples, Dataset):
+        raise ValueError("drawn is not a Dataset; give one, as read_dataset returns.")
     labels = [None] * len(examples) if examples.labels is None else examples.labels
-    return {
-        str(name): Outcome.drawn(str(name), as_mask(mask, str(name), allow_blank=True), label)
-        for name, mask, label in zip(examples.names, examples.masks, labels, strict=True)
-    }
+    names = (
+        [f"example {k}" for k in range(len(examples))]
+        if examples.names is None
+        else [as_text(str(name)) for name in examples.names]
+    )
+    return [
+        Outcome.drawn(name, as_mask(mask, name, allow_blank=True), label, pixel_digest(image))
+        for name, (image, mask), label in zip(names, examples, labels, strict=True)
+    ]
 
 
 def segment_all(
@@ -107,7 +115,7 @@ def segment_all(
     """Apply a model to many images, reading each only when its turn comes.
 
     An image that fails is named in a warning and in the result, and the rest still finish. The
-    work runs on threads, and a long run on helper processes too. Inside
+    work runs on threads, and a long run on processes. Inside
     ``joblib.parallel_config(backend="dask")`` it runs on the cluster.
 
     Parameters
@@ -116,10 +124,11 @@ def segment_all(
     model : Model
     out : str or path, optional
         A folder for the masks, outlines and table. With one, an interrupted run resumes, and
-        only images whose content, model or settings have changed are done again.
+        only images whose content, model or settings have changed are done again. Results for
+        other images that are already there move to its ``earlier`` folder.
     drawn : Dataset, optional
-        Examples, such as those of `read_dataset`. An image that has the name of one keeps its
-        mask, and is only measured.
+        Examples, such as those of `read_dataset`. An image that has the same pixels as one
+        keeps its mask, whatever its name, and is only measured.
     n_jobs : int
         How many images to work on at once; -1 is one for each core.
     progress : bool
@@ -136,20 +145,31 @@ def segment_all(
     sources = name_sources(images)
     model.apply(np.zeros((32, 32)))  # Bad settings are one error, and not one for each image.
     folder = None if out is None else ResultsFolder(out)
-    finished, resumed = {} if drawn is None else drawn_outcomes(drawn), 0
-    pending = {name: source for name, source in sources.items() if name not in finished}
+    examples = [] if drawn is None else _drawn_outcomes(drawn)
+    by_pixels = {example.digest: example for example in examples}
+    by_both = {(example.name, example.digest): example for example in examples}
+    finished, resumed = {}, 0
     try:
-        run = iter_outcomes(pending, model, folder.records if folder else None, n_jobs)
-        bar = tqdm(total=len(pending), unit="image", delay=1, leave=False, disable=not progress)
+        run = iter_outcomes(sources, model, folder.records if folder else None, n_jobs, by_pixels)
+        bar = tqdm(total=len(sources), unit="image", delay=1, leave=False, disable=not progress)
         with contextlib.closing(run), bar:
             for outcome, recorded in run:
-                finished[outcome.name] = outcome
-                resumed += recorded
+                name, digest = outcome.name, outcome.digest
+                example = by_both.get((name, digest), by_pixels.get(digest))
+                finished[name] = replace(example, name=name) if example else outcome
+                resumed += recorded and not example
                 bar.update()
     finally:
         batch = Batch(tuple(finished[name] for name in sources if name in finished), resumed)
         if folder is not None and finished:
-            folder.write(batch.outcomes, list(sources))
+            batch.export(folder.path)
+    if others := [
+        e.name for e in examples if e.name in finished and finished[e.name].status != DRAWN
+    ]:
+        warnings.warn(
+            f"The drawn examples named {listing(others)} are of other images, and were not used.",
+            stacklevel=2,
+        )
     if failures := batch.failures:
         reasons = listing([f"{name} ({reason})" for name, reason in failures.items()])
         warnings.warn(f"Could not segment {reasons}", stacklevel=2)

@@ -37,6 +37,8 @@ class Outcome:
         The most probable class and its probability, where there are classes.
     samples : MaskStack or None
         The draw across classes, from a model that samples.
+    digest : str
+        Of the image's pixels. It tells the image from others of the same name.
     """
 
     name: str
@@ -49,6 +51,7 @@ class Outcome:
     label: Any = None
     probability: float | None = None
     samples: MaskStack | None = None
+    digest: str = ""
 
     @classmethod
     def of(cls, name: str, result: Segmentation | Samples, errors: np.ndarray | None) -> "Outcome":
@@ -65,9 +68,9 @@ class Outcome:
         return cls(name, FOUND, confidence=result.confidence, samples=result.masks, **parts)
 
     @classmethod
-    def drawn(cls, name: str, mask: np.ndarray, label: Any = None) -> "Outcome":
+    def drawn(cls, name: str, mask: np.ndarray, label: Any = None, digest: str = "") -> "Outcome":
         """The outcome of an image whose mask is given."""
-        return cls(name, DRAWN, confidence=1.0, label=label, **_describe(mask))
+        return cls(name, DRAWN, confidence=1.0, label=label, digest=digest, **_describe(mask))
 
     @property
     def mask(self) -> np.ndarray:

@@ -1,11 +1,13 @@
 """A folder of exported results, in which nothing of the user's is ever overwritten."""
 
+import contextlib
 import hashlib
 import json
 import re
 import threading
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..core.threads import parallel_map
@@ -18,10 +20,16 @@ from ..io.tables import encode_table
 from .outcome import FAILED, Outcome
 
 TABLE = "measurements.csv"
+EARLIER = "earlier"
+
+_ROI_SET = "RoiSet.zip"
 
 
 class ResultsFolder:
     """A folder that is new, empty, or already holds our results.
+
+    It holds the files of its table's rows and no others. A new result replaces that of the same
+    image. If an image would lose its result, the whole of the last export moves to ``earlier/``.
 
     A ledger keeps the digest of each file written. A file that no longer matches it has been
     edited, and is moved to ``edited/`` before a new one takes its place.
@@ -31,28 +39,67 @@ class ResultsFolder:
         self.path = as_path(folder)
         self.records = self.path / ".shapewidgets"
         self._ledger = self.records / "written.jsonl"
+        self._images = self.records / "images.json"
         self._lock = threading.Lock()
         if self.path.is_file() or (not self.records.is_dir() and visible_files(self.path)):
             raise ValueError(
                 f"{self.path} already holds other files; choose a new or empty folder for results."
             )
 
-    def write(self, outcomes: Sequence[Outcome], names: Sequence[str]) -> None:
-        """Write the outcomes, and withdraw older files of the ``names`` that now have none."""
+    def write(self, outcomes: Sequence[Outcome]) -> Path | None:
+        """Write the outcomes, and return where the last export went if it was moved aside."""
         self.records.mkdir(parents=True, exist_ok=True)
         self._ledger.touch()
-        written = set(self._ledger.read_text(encoding="ascii").splitlines())
-        by_name = {outcome.name: outcome for outcome in outcomes}
-        stems = file_stems(names)
+        images = [
+            outcome.digest or outcome.name for outcome in outcomes if outcome.status != FAILED
+        ]
+        earlier = None if self._is_superseded_by(images) else self._move_aside()
+        write_bytes(self._images, json.dumps(images).encode())
+        written = self._read_ledger()
+        stems = file_stems([outcome.name for outcome in outcomes])
+        stale = set(self.files())
 
-        def write_files(name: str) -> None:
-            for relative, content in _files(stems[name], by_name.get(name)):
+        def write_files(files: Iterable[tuple[str, bytes]]) -> None:
+            for relative, content in files:
                 self._replace(relative, content, written)
+                stale.discard(relative)
 
-        parallel_map(write_files, stems)
-        regions = {stems[outcome.name]: outcome.contours for outcome in outcomes}
-        self._replace("RoiSet.zip", encode_roi_set(regions), written)
-        self._replace(TABLE, encode_table([outcome.row for outcome in outcomes]), written)
+        parallel_map(write_files, [_files(stems[outcome.name], outcome) for outcome in outcomes])
+        regions = encode_roi_set({stems[outcome.name]: outcome.contours for outcome in outcomes})
+        table = encode_table([outcome.row for outcome in outcomes])
+        write_files([(_ROI_SET, regions), (TABLE, table)])
+        for relative in stale:
+            self._replace(relative, None, written)
+        return earlier
+
+    def files(self) -> list[str]:
+        """The files of the last export, as paths from the folder."""
+        ours = set()
+        for line in self._read_ledger():
+            with contextlib.suppress(ValueError):  # A crash can cut the last line short.
+                ours.add(json.loads(line)[0])
+        present = [*self.path.glob("*"), *self.path.glob("*/*")]
+        return sorted(ours.intersection(p.relative_to(self.path).as_posix() for p in present))
+
+    def _read_ledger(self) -> set[str]:
+        return set(self._ledger.read_text(encoding="ascii").splitlines())
+
+    def _is_superseded_by(self, images: Sequence[str]) -> bool:
+        """Whether these are all the images of the last export. Version 0.1 did not note them."""
+        try:
+            return set(json.loads(self._images.read_bytes())) <= set(images)
+        except (FileNotFoundError, ValueError):
+            return False
+
+    def _move_aside(self) -> Path | None:
+        if not (files := self.files()):
+            return None
+        written_at = time.localtime(max((self.path / file).lstat().st_mtime for file in files))
+        target = free_name(self.path / EARLIER / time.strftime("%Y-%m-%d_%H-%M-%S", written_at))
+        for file in files:
+            (target / file).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / file).rename(target / file)
+        return target
 
     def _replace(self, relative: str, content: bytes | None, written: set[str]) -> None:
         path = self.path / relative
@@ -87,17 +134,14 @@ def file_stems(names: Sequence[str]) -> dict[str, str]:
     return stems
 
 
-def _files(stem: str, outcome: Outcome | None) -> Iterator[tuple[str, bytes | None]]:
-    """Each file that an image can have, with its content, or None if it should not exist."""
-    mask = outline = marginal = None
-    if outcome is not None and outcome.status != FAILED:
-        mask = encode_picture(outcome.mask, ".png")
-        outline = encode_points(outcome.contours) if outcome.contours else None
-        if outcome.samples is not None:
-            marginal = encode_picture(outcome.samples.coverage(), ".tif")
-    yield f"masks/{stem}_mask.png", mask
-    yield f"outlines/{stem}.csv", outline
-    yield f"marginals/{stem}_H.tif", marginal
+def _files(stem: str, outcome: Outcome) -> Iterator[tuple[str, bytes]]:
+    """Each of an image's files, with its content."""
+    if outcome.status != FAILED:
+        yield f"masks/{stem}_mask.png", encode_picture(outcome.mask, ".png")
+    if outcome.contours:
+        yield f"outlines/{stem}.csv", encode_points(outcome.contours)
+    if outcome.samples is not None:
+        yield f"marginals/{stem}_H.tif", encode_picture(outcome.samples.coverage(), ".tif")
 
 
 def _entry(relative: str, content: bytes) -> str:

@@ -1,6 +1,9 @@
 import csv
 import dataclasses
 import os
+import sys
+import zipfile
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -8,7 +11,7 @@ import pytest
 from PIL import Image
 
 import shapewidgets as sw
-from shapewidgets.pipeline import running
+from shapewidgets.pipeline import sources
 from shapewidgets.pipeline.results import file_stems
 
 
@@ -48,6 +51,7 @@ def test_a_batch_gives_what_single_calls_give_and_writes_it(folder, model, out):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*results for other images")
 def test_one_bad_file_is_named_while_the_rest_finish(folder, model, out):
     sw.segment_all(folder, model, out)
     (folder / "1.bmp").write_bytes(b"BM cut short")
@@ -70,7 +74,7 @@ def test_an_interrupted_batch_resumes_and_reads_only_what_is_left(folder, model,
             raise KeyboardInterrupt
         return sw.read_image(path)
 
-    monkeypatch.setattr(running, "read_image", read)
+    monkeypatch.setattr(sources, "read_image", read)
     with pytest.raises(KeyboardInterrupt):
         sw.segment_all(folder, model, out, n_jobs=1)
     assert len(table(out)) == 2
@@ -79,6 +83,7 @@ def test_an_interrupted_batch_resumes_and_reads_only_what_is_left(folder, model,
     assert batch.table == sw.segment_all(folder, model).table
 
 
+@pytest.mark.filterwarnings("ignore:.*results for other images")
 def test_resuming_never_serves_a_stale_result(folder, model, out, radar, tmp_path):
     sw.segment_all(folder, model, out)
     sw.save(model, tmp_path / "model.shapes")
@@ -114,6 +119,53 @@ def test_drawn_examples_keep_their_masks(folder, model, radar):
     outcome = sw.segment_all(folder, model, drawn=drawn)[1]
     assert (outcome.status, outcome.label) == ("drawn", "tank")
     np.testing.assert_array_equal(outcome.mask, radar.masks[9])
+
+
+def test_a_drawn_mask_goes_to_its_pixels_and_not_to_its_name(folder, model, radar):
+    drawn = sw.Dataset(radar.images[9:10], radar.masks[9:10], names=["0.bmp"])
+    with pytest.warns(UserWarning, match=r"0\.bmp are of other images"):
+        batch = sw.segment_all(folder, model, drawn=drawn)
+    assert [row["status"] for row in batch.table] == ["found", "drawn", "found", "found"]
+    assert batch[1].name == "1.bmp"
+
+
+def masks(out):
+    return sorted(path.name for path in (out / "masks").iterdir())
+
+
+def contents(folder):
+    files = [*folder.glob("*.*"), *folder.glob("[mo]*/*")]
+    return {path.relative_to(folder): path.read_bytes() for path in files if path.is_file()}
+
+
+def test_a_folder_holds_its_tables_rows_and_loses_no_other_run(folder, model, out, radar):
+    sw.segment_all(folder, model, out)
+    (folder / "3.bmp").rename(folder / "0.dib.bmp")
+    sw.segment_all(folder, model, out)
+    assert masks(out) == [f"{k}_mask.png" for k in ("0.dib", 0, 1, 2)]
+    assert not (out / "earlier").exists()
+
+    first = contents(out)
+    with pytest.warns(UserWarning, match="results for other images"):
+        sw.segment_all({"0.bmp": radar.images[0]}, model, out)
+    assert len(table(out)) == 1 and masks(out) == ["0_mask.png"]
+    assert [contents(earlier) for earlier in (out / "earlier").iterdir()] == [first]
+
+
+def test_a_results_folder_of_version_1_is_kept_whole(tmp_path, model, radar):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "version-1-folders.zip") as archive:
+        archive.extractall(tmp_path)
+    first = contents(tmp_path / "results")
+    with pytest.warns(UserWarning, match="results for other images"):
+        sw.segment_all({"0.png": radar.images[0]}, model, tmp_path / "results")
+    assert len(first) == 14 and contents(next(tmp_path.glob("results/earlier/*"))) == first
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf_8_is_spelt_out(folder, model, out):
+    (folder / "0.bmp").rename(folder / os.fsdecode(b"caf\xe9.bmp"))
+    sw.segment_all(folder, model, out)
+    assert table(out)[-1]["image"] == "caf%E9.bmp" and (out / "masks/caf%E9_mask.png").exists()
 
 
 def test_bad_settings_are_one_error(folder, model):

@@ -80,12 +80,10 @@ def prepare_explorer(
     yield lambda: explorer(image, prior, appearance=model.appearance, examples=examples, **settings)
 
 
-def export_results(
-    batch: Batch, names: list[str], folder: Path, pack: bool
-) -> Iterator[Progress | bytes]:
+def export_results(batch: Batch, folder: Path, pack: bool) -> Iterator[Progress | bytes]:
     """Write a batch to a folder. The snapshot is that folder as a ZIP file, if one is wanted."""
     yield Progress("Writing the results…")
-    ResultsFolder(folder).write(batch.outcomes, names)
+    ResultsFolder(folder).write(batch.outcomes)
     if pack:
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:

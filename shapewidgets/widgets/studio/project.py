@@ -17,7 +17,7 @@ from ...io.folders import read_examples, read_region
 from ...io.images import read_image
 from ...io.labels import read_labels
 from ...io.pairing import LABELS_FILE, Pairing, describe_unpaired, list_masks, pair_files
-from ...pipeline.running import Source, name_sources, open_source
+from ...pipeline.sources import Source, name_sources, open_source
 
 WORKSPACE = "shapewidgets-studio"
 PRACTICE = "shapewidgets-practice"

@@ -145,7 +145,7 @@ class Studio(Desk):
             done = f"{len(batch)} of {len(project.names)} images"
             self._say(f"Exported {done} to {places.shorten(target)}")
 
-        self._run(jobs.export_results(batch, project.names, target, download), finish=finish)
+        self._run(jobs.export_results(batch, target, download), finish=finish)
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the work in hand is done, an open explorer's too, and raise any error."""
