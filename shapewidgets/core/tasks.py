@@ -39,7 +39,8 @@ def run_tasks(
     error in a task, or the death of a process, is raised here.
     """
     offloaded = _Offloaded(function, count, joblib.effective_n_jobs(n_jobs))
-    threaded = joblib.parallel.get_active_backend(prefer="threads")[0].uses_threads
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    threaded = isinstance(backend, joblib.parallel.ThreadingBackend)
     call = joblib.delayed(offloaded if threaded else functools.partial(_serially, function))
     parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator_unordered")
     results = parallel(call(*task) for task in tasks)

@@ -88,8 +88,10 @@ def area_text(outcome: Outcome) -> str:
     return f"{area:,.0f}" + ("" if np.isnan(low) else f" ({low:,.0f} to {high:,.0f})")
 
 
-def _drawn_outcomes(examples: Dataset) -> list[Outcome]:
+def _drawn_outcomes(examples: Dataset | Batch) -> list[Outcome]:
     """The outcome that each example's own mask gives."""
+    if isinstance(examples, Batch):
+        return [outcome for outcome in examples if outcome.status == DRAWN]
     if not isinstance(examples, Dataset):
         raise ValueError("drawn is not a Dataset; give one, as read_dataset returns.")
     labels = [None] * len(examples) if examples.labels is None else examples.labels
@@ -108,7 +110,7 @@ def segment_all(
     images: Any,
     model: Model,
     out: FilePath | None = None,
-    drawn: Dataset | None = None,
+    drawn: Dataset | Batch | None = None,
     n_jobs: int = -1,
     progress: bool = True,
 ) -> Batch:
@@ -126,9 +128,9 @@ def segment_all(
         A folder for the masks, outlines and table. With one, an interrupted run resumes, and
         only images whose content, model or settings have changed are done again. Results for
         other images that are already there move to its ``earlier`` folder.
-    drawn : Dataset, optional
-        Examples, such as those of `read_dataset`. An image that has the same pixels as one
-        keeps its mask, whatever its name, and is only measured.
+    drawn : Dataset or Batch, optional
+        Examples, such as those of `read_dataset`, or the drawn outcomes of a batch. An image with
+        the same pixels as one keeps its mask, whatever its name, and is only measured.
     n_jobs : int
         How many images to work on at once; -1 is one for each core.
     progress : bool

@@ -29,7 +29,7 @@ def iter_outcomes(
     unchanged. Only the calling process touches the records, so workers need not see them.
     An image whose pixel digest is among ``drawn`` is not segmented, and its outcome is empty.
     """
-    recipe = None if records is None else fingerprint((model, _code_digest()))
+    recipe = None if records is None else fingerprint((model, code_digest()))
     earlier = {name: read_record(records, name) for name in sources}
     tasks = ((name, source, earlier[name][0]) for name, source in sources.items())
     work = functools.partial(_work, model, recipe, frozenset(drawn))
@@ -78,7 +78,8 @@ def _work(
 
 
 @functools.cache
-def _code_digest() -> str:
+def code_digest() -> str:
+    """A digest of this package's source."""
     modules = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).hexdigest()
 

@@ -55,7 +55,6 @@ def test_a_workers_error_or_death_is_raised(fault, error):
 def test_a_script_needs_no_main_guard_gets_the_same_result_and_may_end_in_mid_run(tmp_path):
     (tmp_path / "script.py").write_text("""
 import os
-from concurrent.futures import ThreadPoolExecutor
 import shapewidgets as sw
 from shapewidgets.core.tasks import run_tasks
 
@@ -64,8 +63,7 @@ data = sw.datasets.radar(3)
 model = sw.Model(sw.ElasticPrior.fit(data.masks[:2]))
 work = lambda image: (os.getpid(), model.apply(image).mask)
 left_open = run_tasks(work, [(data.images[2],)] * 5000, 5000, 2)
-with ThreadPoolExecutor(1) as thread:
-    mask = thread.submit(next, (mask for pid, mask in left_open if pid != os.getpid())).result()
+mask = next(mask for pid, mask in left_open if pid != os.getpid())
 print((mask == model.apply(data.images[2]).mask).all())
 """)
     command = [sys.executable, tmp_path / "script.py"]
