@@ -20,6 +20,8 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
     """Add the solutions folded into a notebook's text as tests, in its kernel, after its cells."""
+    if isinstance(collector, IPyNbFile):
+        collector.skip_compare += ("text/html",)  # A widget's picture, which is not kept as HTML.
     report = yield
     if isinstance(collector, IPyNbFile) and report.passed:
         text = "\n".join(c.source for c in collector.nb.cells if c.cell_type == "markdown")

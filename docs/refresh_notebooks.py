@@ -31,10 +31,12 @@ def refresh(path: Path) -> None:
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         cell.metadata = {key: value for key, value in cell.metadata.items() if key == "tags"}
+        if "outputs" in cell:
+            cell.outputs = [out for out in cell.outputs if WIDGET_VIEW not in out.get("data", {})]
         for output in cell.get("outputs", []):
             data = output.get("data", {})
-            # With no live widget behind it, a view shows an error in place of the picture.
-            data.pop(WIDGET_VIEW, None)
+            if "sw-stand-in" in data.get("text/html", ""):  # It only chooses between the two.
+                del data["text/html"]
             if "image/png" in data:
                 data["image/png"] = shrink(data["image/png"])
     nbformat.write(notebook, path)

@@ -10,6 +10,7 @@ import numpy as np
 from ..appearance.evidence import gather_evidence
 from ..appearance.model import Appearance
 from ..core.checks import Seed, as_array, as_count, as_generator, as_weight
+from ..core.progress import progress_bar
 from ..core.tasks import run_tasks
 from ..datasets.dataset import Dataset
 from ..geometry.masks import as_region, largest_component
@@ -102,8 +103,6 @@ def cross_validate(
     progress : bool
         Whether a long run shows a progress bar.
     """
-    from tqdm import tqdm
-
     if not isinstance(data, Dataset) or len(data) < 3:
         raise ValueError("cross-validation needs a Dataset of three images or more.")
     n_train = as_count(n_train, f"n_train, for {len(data)} images,", len(data) - 1, least=2)
@@ -116,7 +115,7 @@ def cross_validate(
     tested = np.sort(np.array(orders)[:, n_train:])
     distances = np.empty((*tested.shape, len(rows), len(PRIORS), len(MEASURES)))
     total = len(orders) + tested.size
-    with tqdm(total=total, unit="step", delay=5, leave=False, disable=not progress) as bar:
+    with progress_bar(total=total, unit="step", delay=5, disable=not progress) as bar:
         learnt = []
         for order in orders:
             learnt.append(_learn(data[order[:n_train]], features))

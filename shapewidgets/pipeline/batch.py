@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.progress import progress_bar
 from ..datasets.dataset import Dataset
 from ..geometry.masks import as_mask
 from ..io.access import FilePath, listing
@@ -136,8 +137,6 @@ def segment_all(
     progress : bool
         Whether a long run shows a progress bar.
     """
-    from tqdm import tqdm
-
     if not isinstance(model, Model):
         raise ValueError(
             "model is not a Model; give Model.fit(examples) or Model(prior, appearance)."
@@ -153,7 +152,7 @@ def segment_all(
     finished, resumed = {}, 0
     try:
         run = iter_outcomes(sources, model, folder.records if folder else None, n_jobs, by_pixels)
-        bar = tqdm(total=len(sources), unit="image", delay=1, leave=False, disable=not progress)
+        bar = progress_bar(total=len(sources), unit="image", delay=1, disable=not progress)
         with contextlib.closing(run), bar:
             for outcome, recorded in run:
                 name, digest = outcome.name, outcome.digest

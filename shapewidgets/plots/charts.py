@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,7 +32,7 @@ def energies(result: Segmentation, step: int | None = None, ax: Axes | None = No
         A step to mark with a vertical line.
     ax : matplotlib.axes.Axes, optional
     """
-    ax = chart(ax, "step", "change in energy")
+    ax = chart(ax, "step", "energy change")
     # A contour that has collapsed has no energy to speak of.
     values = result.energies if result.found else result.energies[:-1]
     changes = values - values[:1]
@@ -42,7 +42,7 @@ def energies(result: Segmentation, step: int | None = None, ax: Axes | None = No
             palette.ENERGIES.items(), changes.T, _DASHES, strict=True
         )
     ]
-    (total,) = ax.plot(changes.sum(axis=1), color=palette.INK, linewidth=3.5, alpha=0.35, zorder=1)
+    (total,) = ax.plot(changes.sum(axis=1), color=palette.INK, linewidth=3.2, zorder=1)
     if step is not None:
         ax.axvline(step, color=palette.CONTOUR, linewidth=1.2)
     _count_along(ax, len(result.history))
@@ -50,18 +50,24 @@ def energies(result: Segmentation, step: int | None = None, ax: Axes | None = No
     return ax
 
 
-def energy_by_class(samples: Samples, ax: Axes | None = None) -> Axes:
+def energy_by_class(samples: Samples, ax: Axes | None = None, *, label: Hashable = None) -> Axes:
     """The mean energy of each class by iteration, for the ten likeliest classes.
 
-    This is Figure 6 of Erdil et al.
+    This is Figure 6 of Erdil et al. Given a ``label``, that class stands out from the others.
     """
     ax = chart(ax, "iteration", "mean energy")
     traces = samples.energy_by_class
+    ranked = [each for each in samples.ranking() if each in traces]
+    if label in ranked[_MOST_LINES:]:
+        ranked[_MOST_LINES - 1] = label
     entries = []
-    for rank, label in enumerate([c for c in samples.ranking() if c in traces][:_MOST_LINES]):
+    for rank, each in enumerate(ranked[:_MOST_LINES]):
         turn, hue = divmod(rank, len(palette.SERIES))
-        style = {"color": palette.SERIES[hue], "linestyle": _DASHES[turn], "zorder": 20 - rank}
-        entries.append((label, ax.plot(traces[label], linewidth=1.2 if rank else 2.2, **style)[0]))
+        leads = rank == 0 if label is None else each == label
+        (line,) = ax.plot(traces[each], color=palette.SERIES[hue], linestyle=_DASHES[turn])
+        line.set(linewidth=2.6 if leads else 1.2, zorder=21 if leads else 20 - rank)
+        line.set_alpha(1 if leads or label is None else 0.3)
+        entries.append((each, line))
     _count_along(ax, samples.traces.shape[1])
     if len(entries) > 1:
         add_legend(ax, entries, beside=True)
@@ -106,6 +112,8 @@ def precision_recall(
     truth: ArrayLike,
     point_estimate: Segmentation | ArrayLike | None = None,
     ax: Axes | None = None,
+    *,
+    label: Hashable = None,
 ) -> Axes:
     """A dot for each sample's precision and recall, over lines of equal F.
 
@@ -118,14 +126,16 @@ def precision_recall(
     point_estimate : Segmentation or mask, optional
         Marked as Kim et al.'s result: what `segment` gives with the same prior.
     ax : matplotlib.axes.Axes, optional
+    label : optional
+        Use the samples of this class alone.
     """
     ax = chart(ax, "recall", "precision", width=3.8)
     entries: list[tuple[object, Any]] = []
     for number, (name, run) in enumerate(_named(samples).items()):
-        precision, recall = run.precision_recall(truth)
+        precision, recall = run.precision_recall(truth, label)
         marker = "o^s"[number % 3]
         dots = ax.scatter(recall, precision, 13, _series(number), marker=marker, alpha=0.5, lw=0)
-        entries.append((name, dots))
+        entries.append((name if label is None else f"{name} of {label}", dots))
     if point_estimate is not None:
         mask: Any = getattr(point_estimate, "mask", point_estimate)
         scores = overlap_scores(mask, truth)

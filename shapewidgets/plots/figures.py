@@ -41,8 +41,13 @@ def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
 
 def as_png(ax: Axes) -> bytes:
     """The whole figure that holds some axes, as a PNG file's bytes."""
+    return figure_as_png(ax.figure, _DPI)
+
+
+def figure_as_png(figure: Any, dpi: float | None = None) -> bytes:
+    """A figure as a PNG file's bytes, by default at its own resolution."""
     file = io.BytesIO()
-    ax.figure.canvas.print_figure(file, format="png", dpi=_DPI, metadata={"Software": None})
+    figure.canvas.print_figure(file, format="png", dpi=dpi or "figure", metadata={"Software": None})
     return file.getvalue()
 
 

@@ -53,7 +53,7 @@ def draw_outlines(
 def draw_truth(ax: Axes, truth: ArrayLike | None) -> None:
     """Draw the true boundary, if there is one, as a dashed line."""
     if truth is not None:
-        draw_outlines(ax, boundaries(truth), palette.TRUTH, 1.3, dashed=True)
+        draw_outlines(ax, boundaries(truth), palette.TRUTH, 1.7, dashed=True)
 
 
 def draw_shape(
@@ -72,7 +72,12 @@ def frame(ax: Axes, outlines: Sequence[np.ndarray], extent: float | None = None)
     ax.set_axis_off()
 
 
+def outline_path(outlines: Sequence[np.ndarray]) -> Path:
+    """One path, in (x, y), round some (row, column) outlines."""
+    rings = [Path(np.vstack([points, points[:1]])[:, ::-1], closed=True) for points in outlines]
+    return Path.make_compound_path(*rings)
+
+
 def _add(ax: Axes, outlines: Sequence[np.ndarray], **style: Any) -> None:
     if len(outlines):
-        rings = [Path(np.vstack([points, points[:1]])[:, ::-1], closed=True) for points in outlines]
-        ax.add_artist(PathPatch(Path.make_compound_path(*rings), joinstyle="round", **style))
+        ax.add_artist(PathPatch(outline_path(outlines), joinstyle="round", **style))

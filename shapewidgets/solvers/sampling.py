@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..appearance.evidence import Evidence, gather_evidence
 from ..appearance.model import Appearance
 from ..core.checks import MAX_SAMPLES, as_count, as_generator, as_weight, check_choice
+from ..core.progress import progress_bar
 from ..priors.kernel.prior import KernelPrior
 from ..results.samples import Samples
 from .posterior.sampler import run_posterior
@@ -73,14 +74,12 @@ def sample(
     Erdil, Yildirim, Tasdizen and Cetin, "MCMC Shape Sampling for Image Segmentation with
     Nonparametric Shape Priors", CVPR 2016.
     """
-    from tqdm import tqdm
-
     stages = iter_sample(
         image, prior, n_samples, method, appearance, hidden, rng,
         kernel_size, image_weight, prior_weight, gamma, accept_on,
     )  # fmt: skip
     samples = next(stages)  # This may compile, which is not the run's own time.
-    with tqdm(total=n_samples, unit=" samples", delay=_QUIET_SECONDS, leave=False) as bar:
+    with progress_bar(total=n_samples, unit=" samples", delay=_QUIET_SECONDS) as bar:
         for samples in stages:
             if len(samples) < n_samples:  # The last step would only flash a full bar.
                 bar.update(len(samples) - bar.n)

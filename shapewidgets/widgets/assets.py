@@ -1,8 +1,21 @@
 """The scripts and stylesheets that widgets send to the browser."""
 
+import uuid
 from importlib import resources
+from typing import Any
 
+import anywidget
 from traitlets import Unicode
+
+
+class Scripted(anywidget.AnyWidget):
+    """A widget with a script. The script finds its model by ``_id``; see ``static/startup.js``."""
+
+    _id = Unicode().tag(sync=True)
+
+    def __init__(self, **traits: Any) -> None:
+        identity = uuid.uuid4().hex
+        super().__init__(model_id=identity, _id=identity, **traits)
 
 
 def asset(*names: str) -> Unicode:

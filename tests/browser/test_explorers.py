@@ -17,7 +17,7 @@ SAMPLES = """
 import shapewidgets as sw
 data = sw.datasets.digits(50, noise=12)
 data = data[[label in (0, 1, 7) for label in data.labels]]
-names = [f"<b>{label}" for label in data.labels]
+names = [f"<b>{label}" + "!" * int(label == 1) for label in data.labels]
 w = sw.SampleExplorer(data.images[0], sw.KernelPrior.fit(data.masks[3:], names[3:]), n_samples=100)
 w
 """
@@ -45,6 +45,7 @@ def test_the_contour_explorer(tab):
 
     # The player steps, plays to the end, and tells the kernel.
     steps = tab.value("len(w.result.history) - 1")
+    scores = app.locator(".sw-caption").inner_text()
     app.locator(".sw-player input").press("Home")
     tab.page.keyboard.press("x")  # The notebook would cut the cell.
     tab.page.keyboard.press("ArrowRight")
@@ -53,6 +54,9 @@ def test_the_contour_explorer(tab):
     tab.settle()
     assert tab.value("w.frame") == 1
     assert tab.pixels(app) != final
+    assert (
+        app.locator(".sw-caption").inner_text() == tab.value("w._outcome.scores_at(1)[0]") != scores
+    )
     tab.button("Play or pause").click()
     tab.settle()
     assert tab.value("[w.frame, w.playing]") == [steps, False]
@@ -91,6 +95,10 @@ def test_the_contour_explorer(tab):
 
     tab.run("w.image = [1, 2, 3]")
     assert "give one (rows, columns) image" in app.locator(".sw-error:visible").inner_text()
+    error, body = (app.locator(part).bounding_box() for part in (".sw-error", ".sw-body"))
+    assert error["y"] + error["height"] <= body["y"]
+    tab.button("Dismiss").click()
+    app.locator(".sw-error").wait_for(state="hidden")
     assert tab.errors == []
 
 
@@ -100,6 +108,10 @@ def test_the_sample_explorer(tab):
     stage, gallery = tab.app().locator(".sw-stage"), tab.app().locator(".sw-ranking")
     top = gallery.locator(".sw-title").first
     assert top.inner_text() == "<b>0"
+    assert (
+        len({bar.bounding_box()["width"] for bar in gallery.locator(".sw-meter:visible").all()})
+        == 1
+    )
     assert gallery.locator(".sw-view:visible").first.bounding_box()["height"] > 50  # Few classes.
 
     # The kernel size changes the gallery and the bounds.
@@ -131,10 +143,13 @@ def test_the_sample_explorer(tab):
     assert not tab.app().locator(".sw-sidebar").evaluate_all(OVERFLOWS)
     tab.button("Stop").click()
     assert 0 < tab.value("len(w.result)") < 100_000
+    tab.button("Resume").click()
+    tab.app().get_by_text("so far").wait_for()
+    tab.button("Stop").click()
     assert tab.errors == []
 
 
-def test_the_prior_explorer_opens_at_once_and_leaves_a_picture_in_the_notebook(tab):
+def test_the_prior_explorer_opens_at_once(tab):
     tab.open("import shapewidgets as sw\nw = sw.PriorExplorer(view='modes')\nw")
     tab.settle()
     sheets = tab.app().locator(".sw-sheets")
@@ -142,9 +157,4 @@ def test_the_prior_explorer_opens_at_once_and_leaves_a_picture_in_the_notebook(t
     tab.slider("Mode 1").press("ArrowRight")
     tab.settle()
     assert all(old != new for old, new in zip(before, tab.pixels(sheets), strict=True))
-
-    (output,) = tab.page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells[0].outputs")
-    picture = tab.value("w._repr_mimebundle_()['image/png']")
-    assert output["data"]["image/png"] == picture
-    assert tab.page.locator(".sw-app").count() == 1
     assert tab.errors == []

@@ -29,6 +29,12 @@ def kernel(digits):
     return sw.KernelPrior.fit(digits.masks[3:], digits.labels[3:])
 
 
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path_factory, monkeypatch):
+    """Copy as code saves its inputs in the working folder."""
+    monkeypatch.chdir(tmp_path_factory.mktemp("working"))
+
+
 @pytest.fixture
 def opened():
     """Takes a widget, waits for its first result, and closes it after the test."""

@@ -65,7 +65,7 @@ def test_closing_leaves_nothing_behind(make, workers, in_mid_run):
     assert reference() is None
 
 
-def test_an_interrupt_stops_the_work_and_refresh_resumes_it(make, opened, workers, monkeypatch):
+def test_an_interrupt_stops_the_work_and_resume_does_it(make, opened, workers, monkeypatch):
     def interrupt(_):
         raise KeyboardInterrupt
 
@@ -76,9 +76,12 @@ def test_an_interrupt_stops_the_work_and_refresh_resumes_it(make, opened, worker
         widget.wait()
     assert widget.status.startswith("Stopped")
     assert workers() == 0
-    widget.refresh()
+    assert widget._header.resumable
+    assert (widget._header.state == "stopped") == (widget.result is None)
+    widget._header._handle_custom_msg({"type": "resume"}, [])
     widget.wait()
     assert widget.result is not None
+    assert not (widget._header.resumable or widget.status.startswith("Stopped"))
 
 
 def test_a_script_keeps_its_backend_prints_nothing_and_exits_in_mid_run():

@@ -45,21 +45,25 @@ def test_a_widget_that_a_variable_still_holds_stays_open(shell):
     assert first.comm is None
 
 
-def test_the_code_uses_the_names_in_the_notebook(shell):
-    for given, expected in [
-        ("scan", "scan"),
-        ("shadows", "shadows.images[0]"),
-        ("scan[1:]", "w.image"),
-    ]:
-        explorer = run(shell, f"w = sw.ContourExplorer({given}, learnt); w.wait()")
-        assert f"    {expected},\n    learnt,\n" in explorer.code
-        run(shell, explorer.code, cell="pasted")
-        assert (shell.user_ns["result"].mask == explorer.result.mask).all()
-    explorer.close()
+@pytest.mark.parametrize("given", ["shadows[6:], learnt", "scan[1:], learnt", ""])
+def test_copied_code_gives_its_result_later_and_overwrites_nothing(shell, given):
+    explorer = run(shell, f"w = sw.ContourExplorer({given}); w.wait()")
+    theirs = dict.fromkeys(["image", "data", "prior", "appearance", "result", "np"], "theirs")
+    shell.push(theirs)
+    shown, code = explorer.result, explorer.code
+    explorer.image = explorer.image[::-1]
+    run(shell, "w.close(); w = scan = shadows = learnt = None", cell="later")
+    before = dict(shell.user_ns)
+    run(shell, code, cell="pasted")
+    assert (shell.user_ns["result_2"].mask == shown.mask).all()
+    assert {name for name in shell.user_ns.keys() - before if name[0] != "_"} == {"result_2"}
+    assert theirs.items() <= shell.user_ns.items()
 
 
-def test_a_widget_displays_once_with_its_picture(shell):
+def test_a_widget_displays_its_view_and_then_its_picture(shell):
     with capture_output() as captured:
         run(shell, "w = sw.ContourExplorer(scan, learnt); w.wait(); display(w)").close()
-    (output,) = captured.outputs
-    assert {"image/png", "application/vnd.jupyter.widget-view+json"} <= set(output.data)
+    view, picture = captured.outputs
+    assert "application/vnd.jupyter.widget-view+json" in view.data
+    assert picture.data["text/plain"] == "ContourExplorer()"
+    assert picture.data["image/png"] in picture.data["text/html"]

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import shapewidgets as sw
+from shapewidgets.geometry.masks import rasterize
 from shapewidgets.widgets.frame.cells import family
 
 
@@ -10,7 +13,8 @@ def assert_same(result, expected):
     assert np.array_equal(result.contours, expected.contours)
 
 
-def run(code, **names):
+def run(code):
+    names = {}
     exec(code, names)
     return names["result"]
 
@@ -63,7 +67,7 @@ def test_the_result_is_that_of_the_chosen_prior(explorer, image, elastic, invari
     explorer.wait()
     expected = sw.segment(image, invariance and elastic.with_invariance(invariance))
     assert_same(explorer.result, expected)
-    assert_same(run(explorer.code, image=image, prior=elastic), expected)
+    assert_same(run(explorer.code), expected)
     titles = [panel["title"] for panel in explorer._canvas._panels]
     assert titles == (["No prior", "Similarity", "Affine"] if compare else [""])
 
@@ -88,10 +92,13 @@ def test_strokes_set_the_start_and_hide_pixels(explorer, image, elastic, draw, p
     assert explorer.hidden[45, 60] and not explorer.hidden[45, 20]
     expected = sw.segment(image, elastic, init=explorer.init, hidden=explorer.hidden)
     assert_same(explorer.result, expected)
-    assert_same(run(explorer.code, image=image, prior=elastic), expected)
+    assert_same(run(explorer.code), expected)
 
     press(explorer, "undo")
     assert explorer.hidden[45, 20]
+    press(explorer, "redo")
+    press(explorer, "redo")
+    assert not explorer.hidden[45, 20]
     press(explorer, "clear")
     explorer.wait()
     assert_same(explorer.result, sw.segment(image, elastic))
@@ -125,6 +132,7 @@ def test_overlays_redraw_without_solving_again(explorer):
     explorer.show_evidence = explorer.show_start = True
     assert explorer.result is result
     assert len(explorer._canvas._backdrop) == len(plain[0]) + 1
+    assert dict(explorer._canvas._legend)["Log ratio"].high == "+"
     assert len(explorer._canvas._panels[0]["layers"]) == len(plain[1][0]["layers"]) + 1
 
 
@@ -170,10 +178,45 @@ def test_bad_settings_are_refused_at_once(explorer, image):
     assert all(widget.comm is not None for widget in family(explorer))
 
 
-def test_code_uses_the_variables_of_a_plain_script(explorer, image, elastic, monkeypatch):
-    for name, value in {"chip": image, "shadow": elastic}.items():
-        monkeypatch.setattr(f"__main__.{name}", value, raising=False)
-    assert_same(run(explorer.code, chip=image, shadow=elastic), explorer.result)
+def test_copied_code_keeps_an_image_that_is_later_changed_in_place(opened, image, elastic):
+    explorer = opened(sw.ContourExplorer(image.copy(), elastic))
+    code = explorer.code
+    assert explorer.code == code
+    assert len(list(Path("shapewidgets-inputs").iterdir())) == 2
+    explorer.image[:] = 0
+    assert_same(run(code), explorer.result)
+
+
+def test_the_scores_are_those_of_the_step_on_show(opened, shadows, elastic):
+    box = np.zeros_like(shadows.masks[6])
+    box[20:110, 20:110] = True
+    explorer = opened(sw.ContourExplorer(shadows[6:], elastic, init=box))
+    explorer.playing = False
+    for step in (1, 0):
+        explorer.frame = step
+        mask = rasterize(explorer.result.history[step].contours, box.shape)
+        (caption,) = explorer._canvas._captions["texts"]
+        assert explorer._canvas._captions["frame"] == step
+        assert f"d_bin {sw.region_distance(mask, explorer.truth):.2f}" in caption
+    assert caption != explorer._canvas._panels[0]["caption"]
+    assert explorer._canvas.sheet().panels[0].caption == caption
+
+
+@pytest.mark.parametrize("invariance", [None, "affine"])
+def test_in_compare_the_header_chart_and_player_count_alike(opened, image, elastic, invariance):
+    explorer = opened(sw.ContourExplorer(image, elastic, compare=True, invariance=invariance))
+    steps = max(len(panel["layers"][-1]["lengths"]) for panel in explorer._canvas._panels) - 1
+    assert f" {steps} steps" in explorer.status
+    assert explorer._chart.axes.get_xlim() == (0, steps)
+
+
+def test_auto_is_offered_only_where_it_can_work(opened, explorer, shadows, elastic):
+    assert not explorer._auto.disabled
+    explorer.invariance = None
+    assert explorer._auto.disabled
+    explorer.examples = shadows[:5]
+    assert not explorer._auto.disabled
+    assert opened(sw.ContourExplorer(np.ones((40, 30)), elastic))._auto.disabled
 
 
 def test_the_wrong_kind_of_image_or_prior_is_named(explorer, shadows):

@@ -32,9 +32,10 @@ def test_each_view_shows_what_its_code_gives_in_both_spaces(opened, elastic, set
     for canvas, invariance in zip(explorer._canvases, ["similarity", "affine"], strict=True):
         explorer.invariance = invariance
         explorer.wait()
-        names = {"prior": elastic}
+        names = {}
         exec(explorer.code, names)
-        assert explorer.result is names["result"] is elastic.with_invariance(invariance)
+        assert explorer.result is elastic.with_invariance(invariance)
+        assert np.array_equal(names["result"].mean, explorer.result.mean)
         assert np.allclose(outlines_on(canvas), names[variable], atol=1e-6)
 
 
@@ -71,10 +72,19 @@ def test_a_kernel_prior_shows_classes_patches_and_the_kernel_size(opened, elasti
 
     explorer.patches, explorer.label = (2, 2), 7
     explorer.wait()
-    names = {"prior": kernel}
+    names = {}
     exec(explorer.code, names)
     assert np.array_equal(names["shapes"], explorer.result.sample(12, 0, 7))
     assert "4 patches" in explorer.status
+
+
+def test_the_picture_is_of_the_view_on_show(opened, elastic):
+    explorer, pictures = opened(sw.PriorExplorer(elastic)), set()
+    for view in ("aligned", "modes", "random", "geodesic"):
+        explorer.view = view
+        explorer.wait()
+        pictures.add(explorer._picture())
+    assert len(pictures) == 4
 
 
 def test_bad_input_is_explained(opened, elastic):

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import shapewidgets as sw
+from shapewidgets.geometry.masks import rasterize
+from shapewidgets.widgets.display import scene
 
 
 def assert_same(result, expected):
@@ -11,7 +13,8 @@ def assert_same(result, expected):
     assert np.array_equal(result.masks, expected.masks)
 
 
-def run(code, **names):
+def run(code):
+    names = {}
     exec(code, names)
     return names["samples"]
 
@@ -30,6 +33,7 @@ def test_it_opens_on_built_in_data_and_its_code_reproduces_the_result(opened):
     explorer = opened(sw.SampleExplorer(n_samples=50, method="published"))
     assert explorer.result.classes == tuple(range(10))
     assert_same(run(explorer.code), explorer.result)
+    assert explorer._chart.axes and explorer._chart._legend.value.count("<span>") == 10
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,7 @@ def test_the_result_is_the_plain_one_whatever_came_before(explorer, image, kerne
     explorer.wait()
     expected = sw.sample(image, kernel, **{"n_samples": 50} | settings)
     assert_same(explorer.result, expected)
-    assert_same(run(explorer.code, image=image, prior=kernel), expected)
+    assert_same(run(explorer.code), expected)
 
 
 def test_a_local_prior_keeps_its_patches_and_can_be_made_global(opened, image, kernel):
@@ -59,7 +63,7 @@ def test_a_local_prior_keeps_its_patches_and_can_be_made_global(opened, image, k
     explorer.local = False
     explorer.wait()
     assert_same(explorer.result, sw.sample(image, kernel, 50))
-    assert_same(run(explorer.code, image=image, prior=local), explorer.result)
+    assert_same(run(explorer.code), explorer.result)
     explorer.local = True
     assert explorer.patches == (2, 1)
 
@@ -96,7 +100,7 @@ def test_drawing_a_digit_moves_the_probabilities(explorer, image, kernel, draw, 
     explorer.wait()
     assert explorer.result.label == 7
     assert_same(explorer.result, sw.sample(explorer.image, kernel, 50, hidden=explorer.hidden))
-    assert_same(run(explorer.code, image=image, prior=kernel), explorer.result)
+    assert_same(run(explorer.code), explorer.result)
     assert np.array_equal(image, original)
 
     press(explorer, "clear")
@@ -126,14 +130,68 @@ def test_the_precision_chart_has_every_sample_and_the_point_estimate(opened, dig
     assert np.allclose(star.get_offsets(), [scores.recall, scores.precision])
 
 
-def test_stop_keeps_the_samples_so_far(explorer, workers):
-    explorer.method, explorer.n_samples = "published", 100_000
+@pytest.mark.parametrize("method", ["posterior", "published"])
+def test_stop_keeps_the_samples_so_far_and_the_code_gives_them(explorer, workers, method):
+    explorer._set({"method": method, "n_samples": 100_000})
     while not hasattr(explorer._runner.snapshot, "samples"):
         time.sleep(0.01)
     explorer.stop()
     assert 0 < len(explorer.result) < 100_000
     assert explorer.status.startswith("Stopped early")
     assert workers() == 0
+    assert_same(run(explorer.code), explorer.result)
+
+
+def test_nothing_of_the_last_image_stays_beside_the_next(opened, digits, kernel):
+    explorer = opened(sw.SampleExplorer(digits, kernel, n_samples=50))
+    assert explorer._chart.axes.lines
+    explorer.index = 1
+    assert explorer._gallery._panels == []
+    assert explorer._chart.layout.visibility == "hidden"
+
+
+def test_the_chart_and_the_player_follow_the_chosen_class(opened, digits, kernel):
+    explorer = opened(sw.SampleExplorer(digits, kernel, n_samples=50))
+    samples = explorer.result
+    explorer.label = label = samples.ranking()[-1]
+    assert [line.get_alpha() == 1 for line in explorer._chart.axes.lines[:3]] == [0, 0, 1]
+    film = explorer._canvas._panels[0]["layers"][-1]
+    best = rasterize(scene.outlines_at(film, explorer.frame - 1), samples.mask.shape)
+    assert np.array_equal(best, samples.best(label, 1)[0])
+    explorer.chart = "precision"
+    explorer._aside.wait()
+    dots = explorer._chart.axes.collections[0].get_offsets()
+    assert np.allclose(dots.T[::-1], samples.precision_recall(explorer.truth, label))
+
+
+def test_the_blank_page_shows_all_the_classes(explorer, press):
+    explorer.label, explorer.rank = 0, 1
+    press(explorer, "blank")
+    assert (explorer.label, explorer.rank) == (None, None)
+
+
+@pytest.mark.parametrize("weight", [0, 0.05])
+def test_the_gallery_stays_at_a_low_data_weight(opened, image, kernel, weight):
+    explorer = opened(sw.SampleExplorer(image, kernel, n_samples=50, image_weight=weight))
+    assert sum(panel["meter"] is not None for panel in explorer._gallery._panels) == 3
+
+
+def test_auto_leaves_the_published_sampler_alone(opened, image, kernel):
+    explorer = opened(sw.SampleExplorer(image, kernel, n_samples=50, method="published"))
+    before = explorer.result
+    explorer.tune()
+    explorer.wait()
+    assert explorer._auto.disabled
+    assert explorer.kernel_size is None and explorer.result is before
+
+
+def test_every_overlay_has_a_key_of_its_own(explorer, draw):
+    explorer.show_heat = explorer.show_occluder = True
+    draw(explorer, "hide", [[40, 35]], radius=3)
+    explorer.wait()
+    legend = dict(explorer._canvas._legend)
+    assert (legend["H"].low, legend["H"].high) == ("0", "1")
+    assert legend["Hidden"] != legend["Occluder"]
 
 
 def test_the_wrong_kind_of_prior_is_explained(opened, image, elastic):

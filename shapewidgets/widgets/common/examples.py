@@ -64,20 +64,6 @@ class Example:
             made = made | {part: getattr(self, part)}
             yield made
 
-    def source(self, part: str) -> list[str]:
-        """The lines of code that make a part, under its own name."""
-        labels = ", train.labels" if self.kind is KernelPrior else ""
-        options = "".join(f", {name}={value}" for name, value in self.options.items())
-        fits = {
-            "prior": f"sw.{self.kind.__name__}.fit(train.masks{labels})",
-            "appearance": 'sw.Appearance.fit(train.images, train.masks, "intensity")',
-        }
-        return [
-            f"data = sw.datasets.{self.dataset.__name__}({self.training + self.cases}{options})",
-            f"train, test = data[:{self.training}], data[{self.training}:]",
-            *([f"{part} = {fits[part]}"] if part in fits else []),
-        ]
-
 
 SHADOWS = Example("simulated sonar images", datasets.sonar, 10, 12, ElasticPrior)
 DIGITS = Example("MNIST digits", datasets.digits, 200, 30, KernelPrior, {"noise": 12})

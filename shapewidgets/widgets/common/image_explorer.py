@@ -1,7 +1,6 @@
 """What the two image explorers share: the choice of image, painting, the truth and Auto."""
 
-import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from typing import Any, ClassVar
 
 import ipywidgets
@@ -13,10 +12,12 @@ from ...appearance.images import as_image, hidden_pixels
 from ...core.checks import as_count, as_weight
 from ...datasets.dataset import Dataset
 from ...geometry.masks import as_region, is_outline, outlines_of
+from ...pipeline.cases import FEWEST_EXAMPLES
 from ...plots import palette
 from ..display import scene
 from ..display.canvas import Canvas
 from ..display.chart import Chart
+from ..display.history import History
 from ..display.strokes import Stroke, Tool
 from ..frame import controls, layout
 from ..frame.live import Live
@@ -27,9 +28,14 @@ from .script import Script
 from .subject import Subject
 
 HIDE = Tool("hide", "brush", "Hide", "Paint over pixels to ignore them", palette.HIDDEN, "hide")
-ACTIONS = {"undo": "Undo the last stroke (Ctrl+Z)", "clear": "Clear all that was drawn by hand"}
+ACTIONS = {
+    "undo": "Undo the last stroke (Ctrl+Z)",
+    "redo": "Redo (Ctrl+Shift+Z)",
+    "clear": "Clear all that was drawn by hand",
+}
 
 _UNDO_DEPTH = 30
+_AUTO = "Tune on the training examples alone"
 
 
 class ImageExplorer(Live):
@@ -60,14 +66,16 @@ class ImageExplorer(Live):
         self._loading = image is None
         self._choices: Any = image if several else None
         self._count = self._example.cases if self._loading else len(image) if several else 1
+        self._source: Any = None
         self._chosen: Any = None
         self._chosen_truth: Any = None
-        self._undo: collections.deque[dict[str, Any]] = collections.deque(maxlen=_UNDO_DEPTH)
+        self._history: History[dict[str, Any]] = History(_UNDO_DEPTH)
+        self._interrupted = self.refresh
         self._subject = Subject(None, None, None)
         self._backdrop: scene.Layer | None = None
         self._remark = ""
         super().__init__(title, image=None if several else image, **traits)
-        self._auto = controls.button("Auto", "Tune on the training examples alone", self.tune)
+        self._auto = controls.button("Auto", _AUTO, self.tune)
         self._truth_chip = controls.toggle(self, "show_truth", "Truth")
 
     def tune(self) -> None:
@@ -75,11 +83,12 @@ class ImageExplorer(Live):
         if not self._loading:
             given = {"examples": self.examples, "appearance": self.appearance, "image": self.image}
             self._run(_tune(**given, **self._tuning()), finish=self._adopt_tuning)
+            self._interrupted = self.tune
 
     def close(self) -> None:
         """Stop work, leave the page and free everything but `result` and the settings."""
         super().close()
-        self._undo.clear()
+        self._history.clear()
         self._subject, self._backdrop = Subject(None, None, None), None
 
     def _start(self) -> None:
@@ -93,6 +102,14 @@ class ImageExplorer(Live):
     def _tuning(self) -> dict[str, Any]:
         """The arguments of `iter_tune` that only a subclass knows."""
         raise NotImplementedError
+
+    def _forget(self) -> None:
+        """Drop all that is on show of an outcome, since it is of another image."""
+        self._chart.clear()
+
+    def _resume(self) -> None:
+        with self._as_one_change():
+            self._interrupted()
 
     def _begin_on(self, canvas: Canvas, chart: Chart) -> None:
         """Start work, once the subclass has laid itself out round these."""
@@ -108,7 +125,7 @@ class ImageExplorer(Live):
 
     def _solve(self) -> None:
         self._chart.postpone()
-        self._remark = ""
+        self._remark, self._interrupted = "", self.refresh
         if self._loading:
             parts = self._example.load("test", *self._fitted)
             self._run(parts, self._show_example, self._adopt_example)
@@ -117,6 +134,7 @@ class ImageExplorer(Live):
 
     def _draw(self) -> None:
         layout.set_visible(self._truth_chip, self.truth is not None)
+        self._offer_auto()
         if self.image is not None:
             self._backdrop = self._backdrop or scene.picture(self.image, like=self._original())
             self._draw_outcome(self._backdrop)
@@ -126,6 +144,9 @@ class ImageExplorer(Live):
         self._subject = Subject(self.image, self.appearance, self.hidden)
         if change["name"] == "image":
             self._backdrop = None
+            if self._begun and self._original() is not self._source:
+                self._forget()
+            self._source = self._original()
             if self.truth is self._chosen_truth and self._original() is not self._chosen:
                 self.truth = None  # It came with another image.
 
@@ -157,7 +178,7 @@ class ImageExplorer(Live):
     @traitlets.observe("index")
     def _change_image(self, _: Any) -> None:
         if self._begun and self._choices is not None:
-            self._undo.clear()
+            self._history.clear()
             try:
                 self._set(self._unpainted() | self._choice())
             except (ValueError, OSError) as error:  # The image is read only now.
@@ -201,21 +222,29 @@ class ImageExplorer(Live):
         self.hidden = hidden if hidden.any() else None
 
     def _on_action(self, name: str) -> None:
-        if name == "undo" and self._undo:
-            self._set(self._undo.pop())
+        if name == "undo":
+            self._restore(self._history.undo(self._painting()))
+        elif name == "redo":
+            self._restore(self._history.redo(self._painting()))
         elif name == "clear":
             self._remember()
             self._set(self._unpainted())
 
     def _remember(self) -> None:
-        self._undo.append({name: getattr(self, name) for name in self._painted})
+        self._history.record(self._painting())
+
+    def _painting(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._painted}
+
+    def _restore(self, painting: dict[str, Any]) -> None:
+        self._set({k: value for k, value in painting.items() if value is not getattr(self, k)})
 
     def _unpainted(self) -> dict[str, Any]:
         return dict.fromkeys(self._painted)
 
     # What both explorers show and say
 
-    def _marks(self) -> tuple[list[scene.Layer], list[scene.Layer], dict[str, str]]:
+    def _marks(self) -> tuple[list[scene.Layer], list[scene.Layer], dict[str, Any]]:
         """The hidden pixels, to go under a result; the truth, to go over it; and their legend."""
         under, over, legend = [], [], {}
         if self.hidden is not None or not np.isfinite(self.image).all():
@@ -225,7 +254,7 @@ class ImageExplorer(Live):
         if self.truth is not None and self.show_truth:
             given = is_outline(self.truth)
             outlines = [np.asarray(self.truth)] if given else outlines_of(self._region("truth"))
-            over.append(scene.lines(outlines, palette.TRUTH, width=1.5, dash=(3, 6)))
+            over.append(scene.lines(outlines, palette.TRUTH, width=2.25, dash=(5, 7)))
             legend["Truth"] = palette.TRUTH
         return under, over, legend
 
@@ -233,19 +262,54 @@ class ImageExplorer(Live):
         return as_region(getattr(self, name), np.shape(self.image)[:2], name, allow_blank=True)
 
     def _conclude(self, result: Any, summary: str) -> None:
-        self._say(" · ".join(filter(None, [self._remark.rstrip("."), summary])))
+        self._header.report("ready", " · ".join(filter(None, [self._remark.rstrip("."), summary])))
         self.set_trait("result", result)
+
+    def _picture(self) -> bytes:
+        if self.result is None:
+            return super()._picture()
+        from ..display import snapshot
+
+        return snapshot.png(self._sheets())
+
+    def _sheets(self) -> list[scene.Sheet]:
+        """What the saved picture shows."""
+        return [self._canvas.sheet()]
+
+    def _script(self) -> tuple[Script, str, dict[str, str]]:
+        """A script, and the code for the image and for the inputs that both solvers take."""
+        if self._loading:
+            raise ValueError("there is no code until the example has loaded; wait for it.")
+        script = Script()
+        image = self.image if type(self.image) is np.ndarray else as_image(self.image)
+        shared = {
+            name: script.input(name, getattr(self, name)) for name in ("appearance", "hidden")
+        }
+        return script, script.input("image", image), shared
+
+    # Auto
+
+    def _why_not_tune(self) -> str:
+        """Why Auto could find nothing with the present settings, if that is so."""
+        if self._loading:
+            return "The example is still loading"
+        prior = self._tuning()["prior"]
+        shapes = getattr(prior, "examples", ()) if self.examples is None else self.examples
+        if not isinstance(shapes, Sized) or len(shapes) < FEWEST_EXAMPLES:
+            return f"Auto needs {FEWEST_EXAMPLES} examples: a prior's, or those given as examples"
+        if self.examples is None and self.result is not None and not self.result.found:
+            return "Auto needs an object in the image, or training images given as examples"
+        return ""
+
+    @traitlets.observe("examples", "result")
+    def _offer_auto(self, _: Any = None) -> None:
+        if self._begun and self.comm is not None:
+            reason = self._why_not_tune()
+            self._auto.disabled, self._auto.tooltip = bool(reason), reason or _AUTO
 
     def _adopt_tuning(self, tuning: Any) -> None:
         self._set(tuning.settings, self.refresh)
         self._remark = tuning.summary
-
-    def _image_code(self, script: Script) -> str:
-        image = self._original()
-        chosen = self._choices is not None and image is self._chosen
-        if chosen and (name := script.known_name(self._choices)):
-            return f"{name}{'.images' * isinstance(self._choices, Dataset)}[{self.index}]"
-        return script.trait("image", image)
 
 
 def _tune(**arguments: Any) -> Iterator[Any]:

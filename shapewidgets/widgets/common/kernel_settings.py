@@ -11,7 +11,6 @@ from ...priors.kernel.patches import as_patches
 from ...priors.kernel.prior import KernelPrior
 from ..frame import controls, layout
 from ..frame.traits import Checked
-from .script import Script
 
 _DEFAULT_PATCHES = (2, 2)
 _STOPS = np.geomspace(0.25, 4, 25)
@@ -58,13 +57,6 @@ class KernelSettings(traitlets.HasTraits):
         )
         layout.refill(self._kernel_box, slider)
         return self._kernel_box
-
-    def _patches_code(self, script: Script) -> str:
-        """What to append to the prior's name, if its patches have been changed."""
-        if adjusted(self.prior, self.patches) is self.prior:
-            return ""
-        is_map = isinstance(self.patches, np.ndarray)
-        return f".with_patches({script.trait('patches') if is_map else self.patches})"
 
     @traitlets.observe("prior")
     def _follow_prior(self, change: Any) -> None:

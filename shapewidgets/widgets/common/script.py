@@ -1,72 +1,62 @@
 """Writing the code that reproduces a widget's result."""
 
-import textwrap
+import sys
+from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 
-from ..frame.cells import name_of
-from .examples import Example
+from ...io.archive import save
+from ...io.encoding import encode
+from ..frame.cells import free_name, name_of
 
-_WIDTH = 88
+INPUTS = Path("shapewidgets-inputs")
 
 
 class Script:
-    """Lines of Python that use the notebook's own names for things, where it has any."""
+    """Lines of Python that give the same result whenever they are run, and overwrite nothing.
 
-    def __init__(self, widget: object, example: Example) -> None:
-        self._widget, self._example = widget, example
+    A variable may be given another value, and a widget goes with its kernel. So each input is
+    saved in `INPUTS`, under a name made from its content, and the code loads it from there.
+    """
+
+    def __init__(self) -> None:
+        self.package = free_name("sw", sys.modules["shapewidgets"])
+        self._imports = [f"import shapewidgets as {self.package}"]
         self._lines: list[str] = []
 
-    def add(self, *lines: str) -> None:
-        """Append some lines, but none twice."""
-        self._lines += [line for line in lines if line not in self._lines]
+    def input(self, role: str, value: Any) -> str:
+        """An expression for a value as it is now. ``role`` begins the name of its file."""
+        if value is None:
+            return "None"
+        if isinstance(value, list | tuple | np.ndarray):
+            value = np.asarray(value)
+            if value.ndim == 1:
+                return repr(tuple(value.tolist()))
+        arrays: list[np.ndarray] = []
+        try:
+            content = encode(value, arrays)
+        except ValueError:  # It is of the user's own class, which only its variable can give.
+            if name := name_of(value):
+                return name
+            raise ValueError(f"the {role} cannot be saved; keep it in a variable.") from None
+        path = INPUTS / f"{role}-{joblib.hash((content, arrays))[:12]}.shapes"
+        if not path.exists():
+            save(value, path)
+        return f'{self.package}.load("{path.as_posix()}")'
 
-    def known_name(self, value: object) -> str | None:
-        """The name of a part of the built-in example, whose code is added, or of a variable."""
-        if part := self._example.part_that_is(value):
-            self.add(*self._example.source(part))
-            return part
-        return "None" if value is None else name_of(value)
-
-    def trait(self, name: str, value: object = None) -> str:
-        """An expression for one of the widget's traits, or for a value that it came from."""
-        owner = name_of(self._widget)
-        known = self.known_name(getattr(self._widget, name) if value is None else value)
-        return known or (f"{owner}.{name}" if owner else name)
-
-    def array(self, name: str, value: Any) -> str:
-        """An expression for None, a point, an outline or a mask, written out if it has no name."""
-        if value is None or (np.ndim(value) > 1 and name_of(value)):
-            return str(self.known_name(value))
-        array = np.asarray(value)
-        if array.ndim == 1:
-            return repr(tuple(array.tolist()))
-        if array.shape[1] == 2 and array.dtype != bool:
-            self.add(_wrap(f"{name} = np.array(", [repr(array.tolist())], ")"))
-            return name
-        edges = np.flatnonzero(np.diff(array.ravel() > 0, prepend=False, append=False))
-        self.add(f"{name} = np.zeros({array.shape}, bool)")
-        if len(edges):
-            runs = [f"{start}:{stop}" for start, stop in edges.reshape(-1, 2)]
-            self.add(_wrap(f"{name}.flat[np.r_[", runs, "]] = True"))
-        return name
-
-    def call(self, target: str, function: str, *arguments: str, **keywords: str) -> None:
-        """Append an assignment of a call. Keywords that are "None" are left out."""
+    def call(self, function: str, *arguments: str, **keywords: str) -> str:
+        """A call of one of the package's functions. Keywords that are "None" are left out."""
         named = [f"{name}={value}" for name, value in keywords.items() if value != "None"]
         listed = "".join(f"    {argument},\n" for argument in (*arguments, *named))
-        self.add(f"{target} = {function}(\n{listed})")
+        return f"{self.package}.{function}(\n{listed})"
+
+    def assign(self, target: str, expression: str) -> str:
+        """Append an assignment to a name like ``target`` that is not in use, and return it."""
+        name = free_name(target)
+        self._lines.append(f"{name} = {expression}")
+        return name
 
     def __str__(self) -> str:
-        body = "\n".join(self._lines)
-        imports = ["import numpy as np"] * ("np." in body) + ["import shapewidgets as sw"]
-        return "\n".join([*imports, "", body, ""])
-
-
-def _wrap(opening: str, items: list[str], closing: str) -> str:
-    inside = ", ".join(items)
-    if len(opening + inside + closing) <= _WIDTH:
-        return opening + inside + closing
-    lines = textwrap.wrap(inside, _WIDTH - 4, break_long_words=False, break_on_hyphens=False)
-    return "\n    ".join([opening, *lines]) + "\n" + closing
+        return "\n".join([*self._imports, "", *self._lines, ""])

@@ -12,7 +12,6 @@ from ...plots import palette
 from ...priors.elastic.prior import ElasticPrior
 from ..common.examples import SHADOWS
 from ..common.image_explorer import ACTIONS, HIDE, ImageExplorer
-from ..common.script import Script
 from ..display import scene
 from ..display.canvas import Canvas
 from ..display.chart import Chart
@@ -82,9 +81,14 @@ class ContourExplorer(ImageExplorer):
         traits = {"invariance": _own_invariance(prior)} | traits
         super().__init__("Contour explorer", image, prior=prior, appearance=appearance, **traits)
         canvas = Canvas(
-            [_START, HIDE, _REVEAL, PAN], ACTIONS, player=True, label="The image and its contour"
+            [_START, HIDE, _REVEAL, PAN],
+            ACTIONS,
+            player=True,
+            film_name="Step",
+            label="The image and its contour",
         )
-        chart = Chart(264, 150)
+        chart = Chart(264, 136)
+        self._chart_name = layout.note()
         self._offer_priors()
         sliders = [controls.slider(self, name, label, WEIGHTS) for name, label in _WEIGHTS.items()]
         self._prior_slider = sliders[-1]
@@ -100,31 +104,26 @@ class ContourExplorer(ImageExplorer):
                 self._prior_choice,
                 layout.section("Weights", *sliders, beside=self._auto),
                 layout.section("Overlays", overlays),
-                layout.section("Energies", chart),
+                layout.section("Energies", chart, beside=self._chart_name),
             ),
         )
         self.observe(lambda change: chart.mark(change.new), "frame")
+        canvas.observe(self._score_frame, ["frame", "playing"])
         self._begin_on(canvas, chart)
 
     @property
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
-        script = Script(self, self._example)
-        image = self._image_code(script)
-        prior = "None" if self.invariance is None else script.trait("prior")
-        as_given = self.invariance in (None, _own_invariance(self.prior))
-        if isinstance(self.prior, ElasticPrior) and not as_given:
-            prior += f'.with_invariance("{self.invariance}")'
-        script.call(
-            "result",
-            "sw.segment",
+        script, image, shared = self._script()
+        call = script.call(
+            "segment",
             image,
-            prior,
-            appearance=script.trait("appearance"),
-            init=script.array("init", self.init),
-            hidden=script.array("hidden", self.hidden),
+            script.input("prior", as_used(self.prior, self.invariance)),
+            **shared,
+            init=script.input("init", self.init),
             **{name: repr(getattr(self, name)) for name in _WEIGHTS},
         )
+        script.assign("result", call)
         return str(script)
 
     @traitlets.observe("prior")
@@ -168,16 +167,25 @@ class ContourExplorer(ImageExplorer):
         if outcome.subject.image is self.image:
             self._outcome = outcome
             with self._canvas.hold_sync():
+                self._canvas.cue(outcome.steps)
                 self._redraw()
-                self._canvas.cue(max(len(each.history) for each in outcome.results.values()) - 1)
 
     def _finish(self, outcome: Outcome, invariance: str | None) -> None:
         result = outcome.results[invariance]
-        self._conclude(result, summary(result, outcome.seconds))
-        self._chart.plot(lambda axes: plots.energies(result, ax=axes))
+        self._chart_name.value = self._title(invariance) if len(outcome.results) > 1 else ""
+        self._chart.plot(lambda axes: _plot_energies(outcome, invariance, axes))
+        self._conclude(result, summary(outcome, invariance))
         if self._replay:
             self._replay = False
             self._canvas.cue(0, playing=True)
+
+    def _score_frame(self, _: Any = None) -> None:
+        """Score the step on which the player rests. A film in motion has no scores."""
+        outcome = self._outcome
+        if outcome is None or outcome.truth is None or self._canvas.playing:
+            return
+        if (step := self._canvas.frame) < outcome.steps:
+            self._canvas.caption_frame(step, outcome.scores_at(step))
 
     def _draw_outcome(self, picture: scene.Layer) -> None:
         under, over, legend = self._marks()
@@ -189,6 +197,7 @@ class ContourExplorer(ImageExplorer):
         if self.show_evidence and results:
             shown = results.get(self.invariance) or next(iter(results.values()))
             backdrop.append(_evidence_map(shown.log_ratio))
+            legend["Log ratio"] = scene.Scale(palette.LOG_RATIO, "−", "+")
         if self.show_start or not (self.init is None or is_point):
             legend["Start"] = palette.START
         panels = [self._panel(key, under, over, "Start" in legend) for key in results]
@@ -196,8 +205,9 @@ class ContourExplorer(ImageExplorer):
             self._canvas.set_backdrop(backdrop)
             self._canvas.show(
                 panels or [Panel(under + over, caption=BLANK * (self.truth is not None))],
-                {"Contour": palette.CONTOUR} | legend,
+                {"Contour": palette.CONTOUR, **legend},
             )
+            self._score_frame()
 
     def _panel(
         self, invariance: str | None, under: list[scene.Layer], over: list[scene.Layer], start: bool
@@ -215,13 +225,6 @@ class ContourExplorer(ImageExplorer):
         titles = {value: title for title, value in self._priors().items()} | {None: "No prior"}
         return titles.get(invariance, "")
 
-    def _portrait(self) -> Any:
-        truth = self.truth if self.show_truth else None
-        if self._outcome is None or len(self._outcome.results) == 1:
-            return plots.plot(self.result, truth=truth)
-        results = {self._title(key): result for key, result in self._outcome.results.items()}
-        return plots.compare(results, truth)
-
     def _paint(self, stroke: Stroke) -> None:
         if stroke.tool != "start":
             return super()._paint(stroke)
@@ -238,6 +241,11 @@ class ContourExplorer(ImageExplorer):
 def _own_invariance(prior: Any) -> str:
     """A kernel prior is aligned by similarity, and the built-in prior is affine."""
     return "affine" if prior is None else getattr(prior, "invariance", "similarity")
+
+
+def _plot_energies(outcome: Outcome, invariance: str | None, axes: Any) -> None:
+    plots.energies(outcome.until(invariance, outcome.steps), ax=axes)
+    axes.set_xlim(0, max(outcome.steps, 1))
 
 
 def _evidence_map(log_ratio: np.ndarray) -> scene.Layer:

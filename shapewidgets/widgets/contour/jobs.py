@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...geometry.masks import as_region
@@ -26,6 +26,22 @@ class Outcome:
     results: dict[str | None, Segmentation]
     scores: dict[str | None, str]
     seconds: float
+    truth: Any = None
+
+    @property
+    def steps(self) -> int:
+        """The number of steps in the longest run, which the header, chart and player all count."""
+        return max(len(result.history) for result in self.results.values()) - 1
+
+    def until(self, invariance: str | None, step: int) -> Segmentation:
+        """A run as far as a step. One that has ended by then stays as it ended."""
+        result = self.results[invariance]
+        history = result.history + result.history[-1:] * (step * result.found)
+        return replace(result, history=history[: step + 1])
+
+    def scores_at(self, step: int) -> list[str]:
+        """The scores of each run at a step."""
+        return [_scores(self.until(key, step), self.truth) for key in self.results]
 
 
 def as_used(prior: Any, invariance: str | None) -> Any:
@@ -56,7 +72,7 @@ def segment_each(
             yield None
     seconds = time.perf_counter() - began
     scores = {key: _scores(result, truth) for key, result in results.items()}
-    yield Outcome(subject, results, scores, seconds)
+    yield Outcome(subject, results, scores, seconds, truth)
 
 
 def _scores(result: Segmentation, truth: Any) -> str:
@@ -70,11 +86,14 @@ def _scores(result: Segmentation, truth: Any) -> str:
     return " · ".join(f"{name} {value:.2f}" for name, value in scores.items())
 
 
-def summary(result: Segmentation, seconds: float) -> str:
-    """How a run ended, in a line."""
-    if not result.found:
+def summary(outcome: Outcome, invariance: str | None) -> str:
+    """How the runs ended, in a line."""
+    if not outcome.results[invariance].found:
         return "No object found. Click where it is, or lower λ₂."
-    steps = len(result.history) - 1
-    ending = "Converged" if result.stop_reason == "converged" else "Reached the step limit"
+    reasons = {result.stop_reason for result in outcome.results.values()}
+    ending = "Reached the step limit after" if "step limit" in reasons else "Converged after"
+    if len(outcome.results) > 1 and "step limit" not in reasons:
+        ending = "All converged within" if reasons == {"converged"} else "All ended within"
+    steps, seconds = outcome.steps, outcome.seconds
     took = f"{seconds:.1f} s" if seconds > 1 else f"{1000 * seconds:.0f} ms"
-    return f"{ending} after {steps} step{'s' * (steps != 1)}, in {took}"
+    return f"{ending} {steps} step{'s' * (steps != 1)}, in {took}"

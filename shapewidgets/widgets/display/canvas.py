@@ -5,18 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-import anywidget
 import numpy as np
 import traitlets
 from traitlets import Bool, Dict, Float, Int, List, Unicode
 
-from ..assets import asset
+from ..assets import Scripted, asset
 from ..frame.runner import SCREEN
-from .scene import Layer, Panel
+from .scene import BLANK, Layer, Legend, Panel, Sheet, still
 from .strokes import Stroke, Tool
 
 
-class Canvas(anywidget.AnyWidget):
+class Canvas(Scripted):
     """A grid of panels, drawn in the browser. It fills the box that it is put in.
 
     Parameters
@@ -24,8 +23,8 @@ class Canvas(anywidget.AnyWidget):
     tools : sequence of Tool
         A canvas with tools has a toolbar, and its panels zoom and pan together.
     actions : mapping
-        Further buttons, as ``{name: tooltip}``. The name is also the icon's, such as "undo"
-        (which Ctrl+Z presses) or "clear".
+        Further buttons, as ``{name: tooltip}``. The name is also the icon's, such as
+        "clear", or "undo" and "redo", which Ctrl+Z and Ctrl+Shift+Z press.
     columns : int or str, optional
         A number of columns, or a CSS ``grid-template-columns``. By default, one row.
     row_height : int, optional
@@ -36,7 +35,7 @@ class Canvas(anywidget.AnyWidget):
         What a screen reader calls the canvas.
     """
 
-    _esm = asset("dom.js", "layers.js", "tools.js", "player.js", "canvas.js")
+    _esm = asset("dom.js", "startup.js", "layers.js", "tools.js", "player.js", "canvas.js")
     _css = asset("canvas.css")
 
     tool = Unicode(help="The name of the tool in hand.").tag(sync=True)
@@ -48,6 +47,7 @@ class Canvas(anywidget.AnyWidget):
     variant = Unicode(help="The name of a layout in ``static/canvas.css``.").tag(sync=True)
     hint = Unicode(help="Shown while there are no panels.").tag(sync=True)
     subject = Unicode(help="Names what is on show. Each stroke quotes it.").tag(sync=True)
+    film_name = Unicode(help="What the player counts, such as 'Step'.").tag(sync=True)
     selected: List = List(help="The keys of the highlighted panels.")
     frame = Int(0, help="The frame of the film on show.")
     playing = Bool(False, help="Whether the film is playing.")
@@ -58,6 +58,8 @@ class Canvas(anywidget.AnyWidget):
     _panels: List = List().tag(sync=True)
     _legend: List = List().tag(sync=True)
     _selected: List = List().tag(sync=True)
+    # A panel's own caption is that of its film's last frame. These are for one earlier frame.
+    _captions: Dict = Dict({"frame": -1, "texts": []}).tag(sync=True)
     # The player obeys each new cue and quotes its number, so that late reports can be ignored.
     _cue = Dict({"number": 0, "frame": 0, "playing": False}).tag(sync=True)
 
@@ -67,6 +69,7 @@ class Canvas(anywidget.AnyWidget):
         self._keys: dict[str, Hashable] = {}
         self._listeners: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
         self._following = False
+        self._shown = Sheet("", [])
         super().__init__(
             _tools=[dataclasses.asdict(tool) for tool in tools],
             _actions=dict(actions or {}),
@@ -74,12 +77,35 @@ class Canvas(anywidget.AnyWidget):
         )
         self.on_msg(self._receive)
 
-    def show(self, panels: Sequence[Panel], legend: Mapping[str, str] | None = None) -> None:
-        """Replace the panels. A legend maps names to colours."""
+    def show(self, panels: Sequence[Panel], legend: Legend | None = None) -> None:
+        """Replace the panels. A legend maps names to colours, or to scales."""
         self._keys = {_name(panel.key): panel.key for panel in panels if panel.key is not None}
+        self._shown = Sheet("", list(panels), None, legend)
         with self.hold_sync():
+            self._captions = {"frame": -1, "texts": []}
             self._panels = [vars(panel) | {"key": _name(panel.key)} for panel in panels]
             self._legend = list((legend or {}).items())
+
+    def caption_frame(self, frame: int, captions: Sequence[str]) -> None:
+        """Give the panels captions for one frame. Their own are shown only once a film ends."""
+        self._captions = {"frame": frame, "texts": list(captions)}
+
+    def sheet(self, title: str = "", columns: int | None = None, rows: int | None = None) -> Sheet:
+        """What is on show, or its first rows. A film that is playing is taken at its end."""
+        if columns is None and isinstance(self.columns, int):
+            columns = self.columns
+        frame = -1 if self.playing else self.frame
+        panels = self._shown.panels[: rows and columns and rows * columns]
+        captions = self._captions["texts"] if frame == self._captions["frame"] >= 0 else []
+        stills = [
+            dataclasses.replace(
+                panel,
+                layers=[still(layer, frame) for layer in (*self._backdrop, *panel.layers)],
+                caption=(captions[index] if captions else panel.caption).strip(BLANK),
+            )
+            for index, panel in enumerate(panels)
+        ]
+        return Sheet(title, stills, columns, self._shown.legend)
 
     def set_backdrop(self, layers: Sequence[Layer]) -> None:
         """Put layers under every panel. They are sent once, however often the panels change."""
@@ -105,7 +131,7 @@ class Canvas(anywidget.AnyWidget):
     def close(self) -> None:
         """Close, and let go of the pictures."""
         super().close()
-        self._backdrop, self._panels = [], []
+        self._backdrop, self._panels, self._shown = [], [], Sheet("", [])
 
     @traitlets.observe("selected")
     def _highlight(self, _: Any) -> None:

@@ -18,12 +18,17 @@ _DPI = 100
 
 
 class Chart(ipywidgets.Box):
-    """A small figure, drawn when nothing else is going on. Its size is in screen pixels."""
+    """A small figure, drawn when nothing else is going on. Its size is in screen pixels.
+
+    Its legend is a piece of the page above it, which takes as many lines as it needs.
+    """
 
     children: tuple[ipywidgets.Widget, ...]
 
     def __init__(self, width: int, height: int) -> None:
-        super().__init__(layout={"width": f"{width}px", "height": f"{height}px"})
+        self._legend = ipywidgets.HTML().add_class("sw-chart-legend")
+        self._holder = ipywidgets.Box(layout={"width": f"{width}px", "height": f"{height}px"})
+        super().__init__([self._legend, self._holder], layout={"width": f"{width}px"})
         self.add_class("sw-chart")
         self._inches = width / _DPI, height / _DPI
         self._pending: Callable[[Any], object] | None = None
@@ -52,6 +57,12 @@ class Chart(ipywidgets.Box):
         if self._timer is not None:
             self._timer.cancel()
 
+    def clear(self) -> None:
+        """Show nothing until the next `plot` is drawn."""
+        self.postpone()
+        self._pending = None
+        self.layout.visibility = "hidden"
+
     def mark(self, position: float) -> None:
         """Move a vertical cursor, without drawing the rest again."""
         self._position = position
@@ -67,7 +78,8 @@ class Chart(ipywidgets.Box):
             super().close()
             if self._canvas is not None:
                 close_family(self._canvas.toolbar)
-                close_family(self._canvas)
+            for child in self.children:
+                close_family(child)
             self._canvas = self._pending = self._cursor = self._background = None
             self.children = ()
 
@@ -76,15 +88,16 @@ class Chart(ipywidgets.Box):
             draw, self._pending = self._pending, None
             if draw is None:
                 return
-            from .figure import fresh_axes, make_compact, new_canvas
+            from .figure import fresh_axes, make_compact, new_canvas, take_legend
 
             if self._canvas is None:
                 self._canvas = new_canvas(self._inches, _DPI)
                 self._canvas.mpl_connect("draw_event", self._after_draw)
-                self.children = (self._canvas,)
+                self._holder.children = (self._canvas,)
             axes = fresh_axes(self._canvas.figure)
             draw(axes)
             make_compact(axes)
+            self._legend.value = take_legend(axes)
             self._cursor = axes.axvline(0, color=palette.INK, linewidth=1, animated=True)
             self._cursor.set_visible(False)
             self._background = None
@@ -95,6 +108,7 @@ class Chart(ipywidgets.Box):
         with SCREEN:
             if self._canvas is not None and self._background is None:
                 self._canvas.draw()
+                self.layout.visibility = None
 
     def _after_draw(self, _: Any) -> None:
         self._background = self._canvas.copy_from_bbox(self._canvas.figure.bbox)

@@ -1,19 +1,19 @@
 """ipympl figures that leave pyplot and the user's backend alone."""
 
-from itertools import accumulate
+import html
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import AutoLocator
 
-from ...plots.figures import TEXT
 from ..frame.runner import SCREEN
 
-_FONT_SIZE = 7.2
-_MARGINS = (0.58, 0.31, 0.08, 0.2)  # Left, bottom, right and top, in inches.
-_LEGEND_LETTERS = 42
+_FONT_SIZE = 9
+_MARGINS = (0.66, 0.38, 0.14, 0.06)  # Left, bottom, right and top, in inches.
 
 
 def _import_ipympl() -> Any:
@@ -69,7 +69,7 @@ def _emptied(axes: Axes) -> Axes:
 
 
 def make_compact(axes: Any) -> None:
-    """Fit a plot into a sidebar: small text, few ticks, and a legend of one line."""
+    """Fit a plot into a sidebar: few ticks and few notes, in text that can be read from afar."""
     axes.set_facecolor("none")
     axes.locator_params(nbins=4)
     axes.tick_params(labelsize=_FONT_SIZE, length=0, pad=3)
@@ -78,13 +78,23 @@ def make_compact(axes: Any) -> None:
         label.set_fontsize(_FONT_SIZE)
     for crowded in set(axes.texts) - set(axes.texts[::-3]):
         crowded.remove()
-    if (legend := axes.get_legend()) is not None:
-        names = [text.get_text()[:12] for text in legend.texts]
-        fitting = sum(end <= _LEGEND_LETTERS for end in accumulate(len(name) + 5 for name in names))
-        row = axes.legend(
-            legend.legend_handles[:fitting], ["-"] * fitting, ncols=fitting, fontsize=_FONT_SIZE,
-            loc="upper right", bbox_to_anchor=(1, 1), bbox_transform=axes.figure.transFigure,
-            frameon=False, borderaxespad=0, handlelength=1.4, handletextpad=0.4, columnspacing=0.9,
-        )  # fmt: skip
-        for text, name in zip(row.texts, names, strict=False):
-            text.set(text=name, **TEXT | {"fontsize": _FONT_SIZE})
+    for note in axes.texts:
+        note.set_fontsize(_FONT_SIZE)
+
+
+def take_legend(axes: Axes) -> str:
+    """Remove the legend from some axes, and return it as HTML."""
+    if (legend := axes.get_legend()) is None:
+        return ""
+    legend.remove()
+    entries = zip(legend.legend_handles, legend.texts, strict=True)
+    return "".join(
+        f"<span>{_key(key)}{html.escape(name.get_text())}</span>" for key, name in entries
+    )
+
+
+def _key(artist: Any) -> str:
+    if not isinstance(artist, Line2D):
+        return f'<b style="color: {to_hex(artist.get_facecolor()[0])}">●</b>'
+    dashes = "solid" if artist.get_linestyle() == "-" else "dotted"
+    return f'<i style="border-top: 3px {dashes} {to_hex(artist.get_color())}"></i>'

@@ -3,9 +3,9 @@
 A layer is a plain dictionary whose arrays are bytes, ready to be sent to the browser.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,17 @@ BLANK = "\N{NO-BREAK SPACE}"
 
 # Larger rasters are thinned to about this many pixels a side before they are sent.
 _LARGEST_SIDE = 2048
+
+
+class Scale(NamedTuple):
+    """The key to a colour map, with the words at its two ends."""
+
+    colors: Sequence[str]
+    low: str
+    high: str
+
+
+Legend: TypeAlias = Mapping[str, str | Scale]
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,16 @@ class Panel:
     meter: float | None = None
     key: Hashable = None
     tooltip: str = ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Some panels under a heading. With no number of columns, they are one row."""
+
+    title: str
+    panels: list[Panel]
+    columns: int | None = 1
+    legend: Legend | None = None
 
 
 def picture(image: ArrayLike, side: int = _LARGEST_SIDE, like: ArrayLike | None = None) -> Layer:
@@ -114,9 +135,40 @@ def film(
     }
 
 
-def dots(points: ArrayLike, color: str = palette.START) -> Layer:
-    """Marks at (row, column) points."""
-    return {"kind": "dots", "points": _pack([points]), "color": color, "halo": palette.HALO}
+def dots(points: ArrayLike, color: str = palette.START, sign: str = "") -> Layer:
+    """Rings at (row, column) points, each of which may hold a ``sign``: "plus" or "minus"."""
+    style = {"color": color, "halo": palette.HALO, "sign": sign}
+    return {"kind": "dots", "points": _pack([points])} | style
+
+
+def points_of(layer: Layer) -> np.ndarray:
+    """All the (row, column) points of a layer of lines or of dots."""
+    return np.frombuffer(layer["points"], "<f4").reshape(-1, 2)
+
+
+def outlines_at(layer: Layer, frame: int) -> Outlines:
+    """The outlines in one frame of a film. A film stays on its last frame once it has ended."""
+    frames = layer["lengths"]
+    frame = min(frame, len(frames) - 1)
+    ends = sum(map(sum, frames[:frame])) + np.cumsum([0, *frames[frame]], dtype=int)
+    return np.split(points_of(layer), ends)[1:-1]
+
+
+def still(layer: Layer, frame: int) -> Layer:
+    """A layer as it is at one frame."""
+    if layer["kind"] != "lines":
+        return layer
+    outlines = outlines_at(layer, frame)
+    return layer | {"points": _pack(outlines), "lengths": [[len(each) for each in outlines]]}
+
+
+def box_of(panel: Panel) -> Sequence[float]:
+    """What a panel has in view."""
+    for box in (panel.box, *(layer.get("box") for layer in panel.layers)):
+        if box is not None:
+            return box
+    points = [points_of(layer) for layer in panel.layers if layer["points"]]
+    return box_around(points) if points else [0, 0, 1, 1]
 
 
 def box_around(outlines: Iterable[np.ndarray], margin: float = 0.06) -> list[float]:

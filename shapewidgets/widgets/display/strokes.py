@@ -19,7 +19,7 @@ class Tool:
     ----------
     name : str
         The value of the canvas's ``tool`` while this one is in hand.
-    kind : {"pan", "polygon", "freehand", "brush"}
+    kind : {"pan", "point", "polygon", "freehand", "brush"}
         How the pointer behaves. An eraser is a brush by another name.
     label, tooltip : str
     color : str
@@ -29,7 +29,7 @@ class Tool:
     """
 
     name: str
-    kind: Literal["pan", "polygon", "freehand", "brush"]
+    kind: Literal["pan", "point", "polygon", "freehand", "brush"]
     label: str
     tooltip: str
     color: str = palette.CONTOUR
@@ -41,6 +41,10 @@ POLYGON = Tool("polygon", "polygon", "Polygon", "Click each corner, then the fir
 FREEHAND = Tool("freehand", "freehand", "Freehand", "Drag once round the object")
 BRUSH = Tool("brush", "brush", "Brush", "Paint to add")
 ERASER = Tool("eraser", "brush", "Eraser", "Paint to remove", palette.START, "eraser")
+INSIDE = Tool("inside", "point", "Inside", "Click a point of the object", palette.INSIDE, "inside")
+OUTSIDE = Tool(
+    "outside", "point", "Outside", "Click a point of the background", palette.OUTSIDE, "outside"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,8 @@ class Stroke:
     tool : str
         The tool's name.
     points : (K, 2) array
-        In the image's (row, column) pixels. A click with the freehand tool gives one point.
+        In the image's (row, column) pixels. A click with a point tool or the freehand tool gives
+        one point.
     radius : float
         Of a brush, in the image's pixels; 0 for other tools.
     first, last : bool

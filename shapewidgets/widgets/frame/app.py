@@ -2,20 +2,18 @@
 
 import base64
 import contextlib
-import io
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import ipywidgets
 import traitlets
-from IPython.display import DisplayHandle, display
+from IPython.display import display
 
-from ... import plots
-from ...plots import palette
 from .cells import close_family, close_on_rerun
 from .header import Header
 from .layout import box
 from .runner import SCREEN, Progress, Runner
+from .stand_in import StandIn, title_card
 
 # Seconds for which display waits for a result, so that a saved notebook has its picture at once.
 _DISPLAY_WAIT = 0.25
@@ -25,11 +23,14 @@ class App(ipywidgets.VBox):
     """A framed widget that works in the background.
 
     A subclass declares its controls as traits, lays itself out with `_arrange`, and does its work
-    through `_run`. It says how to reproduce its result in `code`.
+    through `_run`. It says how to reproduce its result in `code`, and draws itself in `_picture`.
     """
 
     children: tuple[ipywidgets.Widget, ...]
     result = traitlets.Any(read_only=True, help="The outcome, or None while it is being computed.")
+
+    _stand_in: StandIn | None = None
+    _awaits_picture = False
 
     def __init__(self, title: str, **traits: Any) -> None:
         for name, value in traits.items():
@@ -37,8 +38,9 @@ class App(ipywidgets.VBox):
                 raise TypeError(f"{type(self).__name__} has no argument {name!r}.")
             setattr(self, name, value)
         self._runner = Runner(self._progress, self._fail)
-        self._stand_in: DisplayHandle | None = None
-        self._header = Header(title, self.stop, lambda: self.code)
+        actions = {"stop": self.stop, "dismiss": self._dismiss, "code": self._send_code}
+        self._header = Header(title, actions | {"resume": self._resume})
+        self._header.observe(self._renew_picture, ["state", "text", "seen"])
         super().__init__([self._header])
         self.add_class("sw-app")
         close_on_rerun(self)
@@ -76,6 +78,9 @@ class App(ipywidgets.VBox):
         """Stop work, leave the page and free everything but `result`."""
         if self.comm is not None:
             self._runner.close()
+            if self._stand_in is not None:
+                self._stand_in.cancel()
+                self._stand_in = None
             with SCREEN:
                 super().close()
                 close_family(self)
@@ -84,6 +89,7 @@ class App(ipywidgets.VBox):
     def notify_change(self, change: Any) -> None:
         with SCREEN:
             super().notify_change(change)
+            self._renew_picture()
 
     def _arrange(self, *columns: ipywidgets.Widget) -> None:
         """Put the widget's columns, such as a `stage` and a `sidebar`, under the header."""
@@ -110,7 +116,25 @@ class App(ipywidgets.VBox):
 
     def _say(self, text: str) -> None:
         """Put plain words in the header."""
-        self._header.report("busy" if self._runner.busy else "ready", text)
+        self._header.report("busy" if self._runner.busy else self._idle_state(), text)
+
+    def _idle_state(self) -> str:
+        """The header's state while no work is in hand."""
+        return "ready"
+
+    def _resume(self) -> None:
+        """Go on after Stop. A subclass that has this sets the header's ``resumable``."""
+
+    def _dismiss(self) -> None:
+        with SCREEN:
+            if self._header.state == "error":
+                self._say("")
+
+    def _send_code(self) -> None:
+        code = None
+        with SCREEN, self._showing_errors():
+            code = self.code
+        self._header.send({"code": code})
 
     def _progress(self, progress: Progress) -> None:
         self._header.report("busy", progress.text, progress.fraction)
@@ -131,15 +155,7 @@ class App(ipywidgets.VBox):
 
     def _picture(self) -> bytes:
         """The PNG that stands in for the widget in a saved notebook."""
-        if self.result is None:
-            return _title_card(self._header.title)
-        from ...plots.figures import as_png
-
-        return as_png(self._portrait())
-
-    def _portrait(self) -> Any:
-        """Matplotlib axes that show the result."""
-        return plots.plot(self.result)
+        return title_card(self._header.title)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         picture = base64.b64encode(self._picture()).decode()
@@ -151,26 +167,26 @@ class App(ipywidgets.VBox):
             return
         with contextlib.suppress(Exception):  # An error is on show in the header.
             self._runner.wait(_DISPLAY_WAIT)
-        bundle = self._repr_mimebundle_()
-        self._stand_in = display(bundle, raw=True, display_id=self._runner.busy or None)
+        with SCREEN:
+            view = super()._repr_mimebundle_()
+            del view["text/plain"]
+            self._stand_in = self._stand_in or StandIn(repr(self), self._picture)
+            self._stand_in.display(view)
+            self._awaits_picture = self._runner.busy
 
-    @traitlets.observe("result")
-    def _replace_stand_in(self, _: Any) -> None:
-        """Give the notebook the first result's picture. This redraws the widget, so only once."""
-        if self._stand_in is not None and self.result is not None:
-            handle, self._stand_in = self._stand_in, None
-            handle.update(self._repr_mimebundle_(), raw=True)
+    def _renew_picture(self, _: Any = None) -> None:
+        """Keep the saved picture that of what is on screen.
+
+        With no browser, as when a program runs the notebook, it stays that of the first result.
+        """
+        if self._stand_in is None:
+            return
+        self._stand_in.cancel()
+        if self._awaits_picture and self.result is not None:
+            self._awaits_picture = False
+            self._stand_in.update()
+        elif self._header.seen and self._header.state != "busy":
+            self._stand_in.update_when_still()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}()"
-
-
-def _title_card(title: str) -> bytes:
-    from PIL import Image, ImageDraw
-
-    card = Image.new("LA", (480, 56))
-    text = f"{title}: run this notebook to use it."
-    ImageDraw.Draw(card).text((12, 18), text, palette.INK, font_size=16)
-    file = io.BytesIO()
-    card.save(file, "png")
-    return file.getvalue()

@@ -4,6 +4,7 @@ ipywidgets keeps every widget alive until it is closed. So when a cell is run ag
 of its earlier run are closed, unless a variable still holds them.
 """
 
+import itertools
 import sys
 import weakref
 from collections.abc import Iterator
@@ -28,6 +29,13 @@ def close_on_rerun(widget: ipywidgets.Widget) -> None:
 def name_of(value: object) -> str | None:
     """The name of a notebook's or script's variable that holds this very object, if any."""
     return next((name for name, held in _variables().items() if held is value), None)
+
+
+def free_name(name: str, value: object = None) -> str:
+    """The first of ``name``, ``name_2`` and so on that is not in use, or else holds ``value``."""
+    taken = {key for key, held in _variables().items() if value is None or held is not value}
+    names = itertools.chain([name], (f"{name}_{number}" for number in itertools.count(2)))
+    return next(each for each in names if each not in taken)
 
 
 def family(widget: ipywidgets.Widget) -> Iterator[ipywidgets.Widget]:

@@ -29,6 +29,13 @@ class Live(App):
         self.set_trait("result", None)
         self._solve()
 
+    def stop(self) -> None:
+        """Abandon the work in hand, and offer to resume it."""
+        with SCREEN:
+            if self._runner.busy:
+                super().stop()
+                self._header.resumable = True
+
     def notify_change(self, change: Any) -> None:
         with self._as_one_change():
             super().notify_change(change)
@@ -43,6 +50,13 @@ class Live(App):
     def _draw(self) -> None:
         """Put the latest outcome on the canvases."""
         raise NotImplementedError
+
+    def _resume(self) -> None:
+        with SCREEN:
+            self.refresh()
+
+    def _idle_state(self) -> str:
+        return "stopped" if self.result is None else "ready"
 
     def _begin(self) -> None:
         """Start work, once the subclass has laid itself out."""

@@ -10,7 +10,7 @@ from traitlets import Bool, Int
 from ...priors.elastic.prior import ElasticPrior
 from ...priors.kernel.prior import KernelPrior
 from ..common.examples import SHADOWS
-from ..common.kernel_settings import KernelSettings
+from ..common.kernel_settings import KernelSettings, adjusted
 from ..common.script import Script
 from ..display.canvas import Canvas
 from ..frame import controls, layout
@@ -99,23 +99,33 @@ class PriorExplorer(Live, KernelSettings):
     @property
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
-        script, count = Script(self, SHADOWS), views.RANDOM_SHAPES
-        prior = script.trait("prior")
+        if self.prior is None:
+            raise ValueError("there is no code until the example has loaded; wait for it.")
+        script, count = Script(), views.RANDOM_SHAPES
         if isinstance(self.prior, KernelPrior):
+            prior = script.input("prior", adjusted(self.prior, self.patches))
             size = "" if self.kernel_size is None else f".with_kernel_size({self.kernel_size})"
-            script.add(f"result = {prior}{self._patches_code(script)}{size}")
-            script.add(f"shapes = result.sample({count}, rng={self.rng}, label={self.label!r})")
+            result = script.assign("result", prior + size)
+            script.assign(
+                "shapes", f"{result}.sample({count}, rng={self.rng}, label={self.label!r})"
+            )
             return str(script)
-        ends = ", ".join(f"result.examples[{end}]" for end in self._ends())
-        steps = views.GEODESIC_STEPS
-        amounts = self.coefficients[: len(self.result.mode_sd)] if self.result else []
+        space = f'"{self.invariance}"'
+        result = script.assign(
+            "result", f"{script.input('prior', self.prior)}.with_invariance({space})"
+        )
+        ends = [f"{result}.examples[{end}]" for end in self._ends()]
+        amounts = self.coefficients[: len(self.prior.with_invariance(self.invariance).mode_sd)]
         shown = {
-            "aligned": "shapes, mean = result.aligned, result.mean",
-            "modes": f"shape = result.shape_at({list(amounts)})",
-            "random": f"shapes = result.sample({count}, rng={self.rng})",
-            "geodesic": f'shapes = sw.elastic_geodesic({ends}, {steps}, "{self.invariance}")',
+            "aligned": {"shapes": f"{result}.aligned", "mean": f"{result}.mean"},
+            "modes": {"shape": f"{result}.shape_at({list(amounts)})"},
+            "random": {"shapes": f"{result}.sample({count}, rng={self.rng})"},
+            "geodesic": {
+                "shapes": script.call("elastic_geodesic", *ends, str(views.GEODESIC_STEPS), space)
+            },
         }
-        script.add(f'result = {prior}.with_invariance("{self.invariance}")', shown[self.view])
+        for name, expression in shown[self.view].items():
+            script.assign(name, expression)
         return str(script)
 
     # Controls
@@ -211,7 +221,7 @@ class PriorExplorer(Live, KernelSettings):
         if isinstance(prior, ElasticPrior):
             shown = map(self.prior.with_invariance, self._spaces())
             self._mode_sliders.offer(max(len(each.mode_sd) for each in shown))
-        self._say(views.summary(prior))
+        self._header.report("ready", views.summary(prior))
         self.set_trait("result", prior)
 
     def _draw(self) -> None:
@@ -239,12 +249,9 @@ class PriorExplorer(Live, KernelSettings):
             return [self.first, self.last]
         return [self.example] if self.view == "aligned" else []
 
-    def _portrait(self) -> Any:
-        if not (isinstance(self.prior, ElasticPrior) and self.compare):
-            return super()._portrait()
-        from ...plots.figures import panels
+    def _picture(self) -> bytes:
+        if self.result is None or self._outcome is None:
+            return super()._picture()
+        from ..display import snapshot
 
-        whole, rows = panels(None, len(_INVARIANCES), 1, width=8, aspect=0.3)
-        for row, space in zip(rows, _INVARIANCES.values(), strict=True):
-            self.prior.with_invariance(space).plot(row)
-        return whole
+        return snapshot.png(self._outcome.sheets)

@@ -8,8 +8,8 @@ from ...core.checks import as_count
 from ...priors.elastic.prior import ElasticPrior
 from ...priors.kernel.prior import KernelPrior
 from ..common.kernel_settings import adjusted
+from ..display.scene import Sheet
 from . import views
-from .views import Sheet
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """How `PriorExplorer` shows a prior: sheets of shapes, and a strip to choose from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,12 @@ from ...priors.elastic.distance import elastic_distance, elastic_geodesic
 from ...priors.elastic.prior import ElasticPrior
 from ...priors.kernel.prior import KernelPrior
 from ..display import scene
-from ..display.scene import Layer, Outlines, Panel
+from ..display.scene import Layer, Outlines, Panel, Sheet
 
 RANDOM_SHAPES = 12
 GEODESIC_STEPS = 7
 _MOST_OVERLAID = 100
 _SUSPECT = 2.0
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """Some panels under a heading."""
-
-    title: str
-    panels: list[Panel]
-    columns: int | None = 1
-    legend: dict[str, str] | None = None
 
 
 def example_strip(prior: ElasticPrior) -> Sheet:

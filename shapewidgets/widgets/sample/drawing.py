@@ -7,7 +7,6 @@ import traitlets
 
 from ...plots import palette
 from ..common.image_explorer import ACTIONS, HIDE, ImageExplorer
-from ..common.script import Script
 from ..display.strokes import PAN, Stroke, Tool
 from .retouch import Retouch
 
@@ -62,7 +61,3 @@ class Drawable(ImageExplorer):
     def _unpainted(self) -> dict[str, Any]:
         truth = self.truth if self._original() is self.image else self._original_truth
         return {"_retouch": None, "image": self._original(), "truth": truth, "hidden": None}
-
-    def _image_code(self, script: Script) -> str:
-        original = super()._image_code(script)
-        return original if self._original() is self.image else self._retouch.code(script, original)

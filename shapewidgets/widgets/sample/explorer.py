@@ -14,14 +14,13 @@ from ...results.samples import Samples
 from ...solvers.sampling import METHODS
 from ..common.examples import DIGITS
 from ..common.kernel_settings import KernelSettings, adjusted
-from ..common.script import Script
 from ..display import scene
 from ..display.canvas import Canvas
 from ..display.chart import Chart
 from ..display.scene import Layer, Panel
 from ..frame import controls, layout
 from ..frame.controls import WEIGHTS
-from ..frame.runner import Runner
+from ..frame.runner import SCREEN, Runner
 from ..frame.traits import Checked, one_of
 from . import views
 from .drawing import DRAWING_ACTIONS, DRAWING_TOOLS, Drawable
@@ -32,6 +31,7 @@ _COUNTS = [50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
 _LEVELS = [0.01, 0.025, *controls.evenly(0.05, 0.45, 0.05)]
 _SETTINGS = ("n_samples", "method", "rng", "kernel_size", "image_weight", "prior_weight")
 _PUBLISHED_SETTINGS = ("gamma", "accept_on")
+_NO_TUNING = "Auto tunes the posterior sampler only"
 
 
 def _as_size(value: int, name: str) -> int:
@@ -95,7 +95,7 @@ class SampleExplorer(Drawable, KernelSettings):
         self, image: Any = None, prior: Any = None, appearance: Any = None, **traits: Any
     ) -> None:
         self._digest: Digest | None = None
-        self._digest_source: Any = None
+        self._stopped_at: Digest | None = None
         super().__init__("Sample explorer", image, prior=prior, appearance=appearance, **traits)
         self._aside = Runner(lambda _: None, self._fail)
         canvas = Canvas(
@@ -103,33 +103,46 @@ class SampleExplorer(Drawable, KernelSettings):
         )
         self._gallery = Gallery()
         self._gallery.on_select(self._select)
-        chart = Chart(244, 154)
+        chart = Chart(244, 132)
         self._lay_out(canvas, chart)
         self._begin_on(canvas, chart)
 
     @property
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
-        script = Script(self, self._example)
-        script.call(
-            "samples",
-            "sw.sample",
-            self._image_code(script),
-            script.trait("prior") + self._patches_code(script),
-            appearance=script.trait("appearance"),
-            hidden=script.array("hidden", self.hidden),
-            **{name: repr(value) for name, value in self._settings().items()},
+        script, image, shared = self._script()
+        prior, settings = (
+            script.input("prior", adjusted(self.prior, self.patches)),
+            self._settings(),
         )
+        stopped = self._stopped_at
+        if stopped is not None and self.method == "published":  # Its chains are drawn in turn.
+            settings["n_samples"], stopped = len(stopped.samples), None
+        keywords = shared | {name: repr(value) for name, value in settings.items()}
+        if stopped is None:
+            script.assign("samples", script.call("sample", image, prior, **keywords))
+        else:
+            stages = script.assign("stages", script.call("iter_sample", image, prior, **keywords))
+            stage = f"next(s for k, s in enumerate({stages}) if k == {stopped.stage})"
+            script.assign("samples", f"{stage}  # Where Stop was pressed.")
         return str(script)
+
+    def tune(self) -> None:
+        """Choose the posterior sampler's settings from the training examples, as Auto does."""
+        if self.method == "published":
+            self._say(_NO_TUNING)
+        else:
+            super().tune()
 
     def stop(self) -> None:
         """Stop sampling. The samples on show become the result, if they are for these settings."""
-        if self._runner.busy:
+        with SCREEN:
             digest = self._runner.snapshot
-            super().stop()
             if isinstance(digest, Digest):
                 self._show(digest, self._original())
-                self._remark = "Stopped early"
+            super().stop()
+            if isinstance(digest, Digest):
+                self._remark, self._stopped_at = "Stopped early", digest
                 self._finish(digest)
 
     def close(self) -> None:
@@ -137,7 +150,7 @@ class SampleExplorer(Drawable, KernelSettings):
         if self.comm is not None:
             self._aside.close()
         super().close()
-        self._digest = None
+        self._digest = self._stopped_at = None
 
     def _lay_out(self, canvas: Canvas, chart: Chart) -> None:
         methods = {"Posterior": "posterior", "Published": "published"}
@@ -190,12 +203,15 @@ class SampleExplorer(Drawable, KernelSettings):
 
     def _start(self) -> None:
         self._aside.stop()
+        self._stopped_at = None
         steps = digests(self._subject, self.prior, self.patches, self._settings(), self.rank_by)
         source = self._original()
         self._run_solver(self.method, steps, lambda got: self._show(got, source), self._finish)
 
     def _show(self, digest: Digest, source: Any) -> None:
-        self._digest, self._digest_source = digest, source
+        if source is not self._original():
+            return
+        self._digest = digest
         layout.set_visible(self._order, len(digest.samples.classes) > 1)
         self._gallery.rank(digest.gallery, len(digest.samples.classes))
         with self._canvas.hold_sync():
@@ -205,18 +221,24 @@ class SampleExplorer(Drawable, KernelSettings):
         self._header.report("busy", f"Sampling… {drawn:,} so far", drawn / self.n_samples)
 
     def _finish(self, digest: Digest) -> None:
-        self._conclude(digest.samples, views.summary(digest.samples))
+        self._conclude(digest.samples, views.summary(digest.samples, bool(digest.gallery)))
         self._plot()
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._digest = None
+        self._gallery.clear()
+
+    def _object(self) -> np.ndarray | None:
+        return None if self._digest is None else self._digest.samples.mask
+
+    # Auto
 
     def _tuning(self) -> dict[str, Any]:
         return {"prior": adjusted(self.prior, self.patches), "sampling": True}
 
-    def _samples_on_show(self) -> Digest | None:
-        """The latest digest, unless it is of another image."""
-        return self._digest if self._digest_source is self._original() else None
-
-    def _object(self) -> np.ndarray | None:
-        return digest.samples.mask if (digest := self._samples_on_show()) else None
+    def _why_not_tune(self) -> str:
+        return _NO_TUNING if self.method == "published" else super()._why_not_tune()
 
     # Showing
 
@@ -229,28 +251,32 @@ class SampleExplorer(Drawable, KernelSettings):
 
     def _draw_outcome(self, picture: Layer) -> None:
         layers, over, legend = self._marks()
-        if (digest := self._samples_on_show()) and digest.samples.found:
-            samples = digest.samples
-            label = self.label if self.label in samples.classes else None
+        if (digest := self._digest) and digest.gallery:
+            samples, label = digest.samples, self._class_on_show()
             if self.show_heat:
                 layers.insert(0, scene.heat(samples.marginal(label), opacity=0.85))
+                legend["H"] = scene.Scale(palette.HEAT, "0", "1")
             if self.show_occluder and samples.occluders is not None:
                 layers.append(scene.wash(samples.occlusion(label), palette.OCCLUDER, 0.8))
                 legend["Occluder"] = palette.OCCLUDER
             if self.show_bounds:
                 bounds, levels = views.bounds(samples, label, self.level)
-                layers, legend = layers + bounds, levels | legend
+                layers, legend = layers + bounds, {**levels, **legend}
             if chosen := self._chosen_sample(samples):
                 legend["Sample"] = palette.START
-            layers.append(scene.film([*digest.chain, chosen], palette.START, fill=0.3))
+            layers.append(scene.film([*digest.film(label), chosen], palette.START, fill=0.3))
+            self._canvas.film_name = "Chain" if label is None else f"Class {label} ·"
         with self._canvas.hold_sync():
             self._canvas.set_backdrop([picture])
             self._canvas.show([Panel(layers + over)], legend)
 
-    def _portrait(self) -> Any:
-        if self.result.found and len(self.result.classes) > 1:
-            return plots.gallery(self.result)
-        return plots.plot(self.result, truth=self.truth if self.show_truth else None)
+    def _sheets(self) -> list[scene.Sheet]:
+        return [*super()._sheets(), self._gallery.first_rows()]
+
+    def _class_on_show(self) -> Any:
+        """``label``, if the samples on show have such a class."""
+        known = self._digest is not None and self.label in self._digest.samples.classes
+        return self.label if known else None
 
     def _chosen_sample(self, samples: Samples) -> list[np.ndarray]:
         if self.rank is None or self.label not in (None, *samples.classes):
@@ -263,35 +289,42 @@ class SampleExplorer(Drawable, KernelSettings):
         label, rank = (None, None) if key == (self.label, self.rank) else key
         self._set({"label": label, "rank": rank})
 
+    def _on_action(self, name: str) -> None:
+        with self._as_one_change():
+            super()._on_action(name)
+            if name == "blank":
+                self._show_all_classes()
+
     @traitlets.observe("index")
-    def _show_all_classes(self, _: Any) -> None:
+    def _show_all_classes(self, _: Any = None) -> None:
         if self._begun:
             self._set({"label": None, "rank": None})
 
     @traitlets.observe("rank", "label")
     def _rest(self, _: Any = None) -> None:
-        """Leave the chain's film for its last frame, which holds the chosen sample."""
+        """Go to the film's last frame, which holds the chosen sample."""
         if self._digest is not None:
-            self._canvas.cue(len(self._digest.chain))
+            self._canvas.cue(len(self._digest.film(self._class_on_show())))
 
     @traitlets.observe("rank_by")
     def _reorder(self, _: Any) -> None:
         if self._begun and self._runner.busy:
             self.refresh()
-        elif self._digest is not None:
+        elif self._digest is not None and self._digest.gallery:
             self._gallery.show(ranking(self._digest.samples, self.rank_by))
 
-    @traitlets.observe("chart")
+    @traitlets.observe("chart", "label")
     def _plot(self, _: Any = None) -> None:
         samples, truth = self.result, self.truth
         if samples is None:
             return
         self._aside.stop()
+        label = self._class_on_show()
         if self.chart == "energy" or truth is None:
-            return self._chart.plot(lambda axes: plots.energy_by_class(samples, axes))
+            return self._chart.plot(lambda axes: plots.energy_by_class(samples, axes, label=label))
         self._aside.submit(
             point_estimate(self._subject, self.prior, self.patches, self.kernel_size),
             finish=lambda estimate: self._chart.plot(
-                lambda axes: plots.precision_recall(samples, truth, estimate, axes)
+                lambda axes: plots.precision_recall(samples, truth, estimate, axes, label=label)
             ),
         )

@@ -1,5 +1,8 @@
 """The classes of a `Samples` in order, each with its best samples."""
 
+import itertools
+from typing import Any
+
 from ...geometry.masks import bounding_box
 from ...plots import palette
 from ...results.samples import Samples
@@ -12,6 +15,7 @@ _COLUMNS = 3
 # With no more classes than this, the gallery has room for larger samples, and more of them.
 _FEW_CLASSES = 4
 _THUMBNAIL = 96
+_PICTURED_CLASSES = 5
 
 
 class Gallery(Canvas):
@@ -29,11 +33,22 @@ class Gallery(Canvas):
             self.hint = "Nothing here looks like an object. Draw one, or undo."
             self.show(panels)
 
+    def clear(self) -> None:
+        """Show nothing at all."""
+        with self.hold_sync():
+            self.hint = ""
+            self.show([])
+
+    def first_rows(self) -> scene.Sheet:
+        """The likeliest classes, each on one row with its best samples, for the saved picture."""
+        panels: list[Any] = [panel for panel in self._shown.panels if panel.key]
+        rows = [list(row) for _, row in itertools.groupby(panels, lambda panel: panel.key[0])]
+        cells = [(row + [Panel()] * _COLUMNS)[: _COLUMNS + 1] for row in rows[:_PICTURED_CLASSES]]
+        return scene.Sheet("", [*itertools.chain(*cells)] if len(rows) > 1 else [], _COLUMNS + 1)
+
 
 def ranking(samples: Samples, rank_by: str) -> list[Panel]:
     """For each class its probability, then its best samples. Keys are (label, rank)."""
-    if not samples.found:
-        return []
     count = _COLUMNS * max(_FEW_CLASSES // len(samples.classes), 1)
     panels = []
     for label in samples.ranking(rank_by):

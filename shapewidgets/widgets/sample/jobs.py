@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...geometry.masks import outlines_of
@@ -17,15 +17,29 @@ from .gallery import ranking
 
 _REFRESH_SECONDS = 0.1
 _MOST_FRAMES = 120
+_CLASS_FRAMES = 24
 
 
 @dataclass(frozen=True)
 class Digest:
-    """Samples, with whatever about them is too slow to work out on the event loop."""
+    """Samples, with whatever about them is too slow to work out on the event loop.
+
+    ``stage`` counts from 0 what `iter_sample` has yielded.
+    """
 
     samples: Samples
     gallery: list[Panel]
     chain: list[Outlines]
+    stage: int
+    _films: dict[Any, list[Outlines]] = field(default_factory=dict)
+
+    def film(self, label: Any) -> list[Outlines]:
+        """The frames for the player: the samples of one class, or for None the chain."""
+        if label is None or not self.chain:
+            return self.chain
+        if label not in self._films:
+            self._films[label] = _class_film(self.samples, label)
+        return self._films[label]
 
 
 def digests(
@@ -33,13 +47,21 @@ def digests(
 ) -> Iterator[Digest | None]:
     """Sample, and digest the first samples, the last, and some of those between."""
     shown, shown_at = None, -float("inf")
-    for samples in iter_sample(subject.evidence(prior), adjusted(prior, patches), **settings):
+    stages = iter_sample(subject.evidence(prior), adjusted(prior, patches), **settings)
+    for stage, samples in enumerate(stages):
         if samples is shown or time.perf_counter() - shown_at < _REFRESH_SECONDS:
             yield None
         else:
-            yield Digest(samples, ranking(samples, rank_by), [])
+            yield _digest(samples, settings, rank_by, [], stage)
             shown, shown_at = samples, time.perf_counter()
-    yield Digest(samples, ranking(samples, rank_by), _chain(samples))
+    yield _digest(samples, settings, rank_by, _chain(samples), stage)
+
+
+def _class_film(samples: Samples, label: Any) -> list[Outlines]:
+    """Some samples of one class, evenly spread from the highest energy to the lowest."""
+    indices = samples.indices(label)
+    stride = max(-(-len(indices) // _CLASS_FRAMES), 1)
+    return [outlines_of(samples.shapes[index]) for index in indices[::stride][::-1]]
 
 
 def point_estimate(
@@ -47,6 +69,14 @@ def point_estimate(
 ) -> Iterator[Segmentation]:
     """Find the estimate of Kim et al., to set beside the samples."""
     yield from iter_segment(subject.evidence(prior), adjusted(prior, patches, kernel_size))
+
+
+def _digest(
+    samples: Samples, settings: dict[str, Any], rank_by: str, chain: list[Outlines], stage: int
+) -> Digest:
+    # An image that is given little weight cannot prove an object, but its samples are of interest.
+    shown = samples.found or settings["image_weight"] < 1
+    return Digest(samples, ranking(samples, rank_by) if shown else [], chain, stage)
 
 
 def _chain(samples: Samples) -> list[Outlines]:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...appearance.images import as_image
-from ..common.script import Script
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,24 +53,9 @@ class Retouch:
             image[mask] = level + spread * noise[mask]
         return image
 
-    def code(self, script: Script, original: str) -> str:
-        """Add the lines that make `image` from an expression for the original; return its name."""
-        if np.iscomplexobj(self.original) or np.shape(self.original) != self.image.shape:
-            return script.trait("image")
-        script.add(
-            f"painted = np.array({original}, np.float32)",
-            "noise = np.random.default_rng(0).standard_normal(painted.shape)",
-        )
-        for name, (level, spread) in (("erased", self.paper), ("drawn", self.ink)):
-            if getattr(self, name).any():
-                mask = script.array(name, getattr(self, name))
-                script.add(f"painted[{mask}] = {level} + {spread} * noise[{mask}]")
-        return "painted"
-
 
 def _tone(pixels: np.ndarray) -> tuple[Any, Any]:
-    """The median and a robust standard deviation, by channel, rounded to be read in code."""
+    """The median and a robust standard deviation, by channel."""
     level = np.median(pixels, axis=0)
     spread = 1.48 * np.median(np.abs(pixels - level), axis=0)
-    rounded = np.vectorize(lambda value: float(f"{value:.5g}"))
-    return rounded(level).tolist(), rounded(spread).tolist()
+    return level, spread

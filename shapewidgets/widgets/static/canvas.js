@@ -22,7 +22,7 @@ class Cell {
     this.layers = [...backdrop, ...panel.layers.map(decodeLayer)];
     this.box = panel.box ?? boxOf(this.layers);
     this.title.textContent = panel.title;
-    this.caption.textContent = panel.caption;
+    this.caption.textContent = this.lastCaption = panel.caption;
     this.meter.hidden = panel.meter === null;
     this.level.style.width = `${100 * (panel.meter ?? 0)}%`;
     this.frame.hidden = !this.layers.length;
@@ -31,6 +31,16 @@ class Cell {
     this.node.classList.toggle("sw-bare", !this.layers.length);
     this.node.title = this.node.ariaLabel = panel.tooltip;
     this.node.role = panel.key ? "button" : null;
+  }
+
+  get lastFrame() {
+    return Math.max(0, ...this.layers.map(({ frames }) => (frames?.length ?? 1) - 1));
+  }
+
+  // A caption describes one frame, and keeps its line empty at the others.
+  captionAt(frame, text = "\u00a0") {
+    const words = frame >= this.lastFrame || !this.lastCaption ? this.lastCaption : text;
+    if (this.caption.textContent !== words) this.caption.textContent = words;
   }
 
   measure() {
@@ -67,8 +77,7 @@ class Grid {
   }
 
   get lastFrame() {
-    const layers = this.cells.flatMap((cell) => cell.layers);
-    return layers.reduce((last, { frames }) => Math.max(last, (frames?.length ?? 1) - 1), 0);
+    return this.cells.reduce((last, cell) => Math.max(last, cell.lastFrame), 0);
   }
 
   // Cells are reused by key, so that meters slide and the keyboard's focus stays put.
@@ -136,10 +145,18 @@ class Grid {
 
 function showLegend(node, entries) {
   node.replaceChildren();
-  for (const [name, color] of entries) {
+  for (const [name, key] of entries) {
     const entry = element("span", "", node);
-    entry.textContent = name;
-    entry.style.setProperty("--sw-key", color);
+    const swatch = element("i", "");
+    if (typeof key === "string") {
+      swatch.style.background = key;
+      entry.append(swatch, name);
+    } else {
+      const [colors, low, high] = key;
+      swatch.className = "sw-scale";
+      swatch.style.background = `linear-gradient(to right, ${colors})`;
+      entry.append(`${name} ${low}`, swatch, high);
+    }
   }
 }
 
@@ -168,7 +185,11 @@ function render({ model, el }) {
     if (outdated || resized) for (const cell of grid.cells) cell.measure();
     outdated = resized = false;
     player.advance(grid.lastFrame);
-    for (const cell of grid.cells) cell.draw(tools, player.position);
+    const { frame, texts } = model.get("_captions");
+    grid.cells.forEach((cell, i) => {
+      cell.captionAt(player.frame, frame === player.frame ? texts[i] : undefined);
+      cell.draw(tools, player.position);
+    });
     el.dispatchEvent(new CustomEvent("sw-drawn", { bubbles: true, detail: { fresh } }));
   }
 
@@ -178,6 +199,7 @@ function render({ model, el }) {
     outdated = true;
     redraw();
   });
+  watch(model, ["_captions", "film_name"], redraw);
   watch(model, ["_selected"], () => grid.arrange());
   const resizes = new ResizeObserver(() => {
     resized = true;
@@ -191,4 +213,4 @@ function render({ model, el }) {
   };
 }
 
-export default { render };
+export default { initialize: recoverFromSlowStart, render };

@@ -9,6 +9,7 @@ function codeSheet(model, parent) {
   let receive = () => {};
   iconButton(bar, "close", "Close", hide);
   parent.addEventListener("keydown", (event) => event.key === "Escape" && hide());
+  model.on("change:state", () => model.get("state") !== "ready" && hide()); // It is out of date.
   model.on("msg:custom", (message) => receive(message.code));
   hide();
 
@@ -17,51 +18,73 @@ function codeSheet(model, parent) {
     model.send({ type: "code" });
     try {
       // The clipboard must be claimed during the click, so it is handed a promise.
-      const text = code.then((source) => new Blob([source], { type: "text/plain" }));
+      const text = code.then((source) =>
+        source ? new Blob([source], { type: "text/plain" }) : Promise.reject(),
+      );
       await navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
       verdict.textContent = "Copied to the clipboard";
     } catch {
       verdict.textContent = "Select this and copy it";
     }
     listing.textContent = await code;
-    sheet.hidden = false;
+    sheet.hidden = !listing.textContent; // Without code, there is an error on show.
   };
-}
-
-// A plain key on a control must not reach the notebook, where X would cut the cell.
-// Keys such as Ctrl+S and Shift+Enter still do.
-function keepKey(event) {
-  const runsCell = event.shiftKey && event.key === "Enter";
-  if (!(event.ctrlKey || event.metaKey || event.altKey || runsCell)) event.stopPropagation();
 }
 
 function render({ model, el }) {
   el.classList.add("sw-header");
-  const title = element("span", "sw-name", el);
-  element("span", "sw-light", el);
-  const status = element("span", "sw-status", el);
-  const stop = () => model.send({ type: "stop" });
-  iconButton(el, "stop", "Stop the work in hand", stop, "Stop").classList.add("sw-stop");
-  const copy = codeSheet(model, el);
-  iconButton(el, "code", "Copy the call that reproduces this result", copy, "Copy as code");
-  const bar = element("div", "sw-progress", el);
-  const error = element("div", "sw-error", el);
+  const row = element("div", "sw-header-row", el);
+  const title = element("span", "sw-name", row);
+  element("span", "sw-light", row);
+  const status = element("span", "sw-status", row);
+  const ask = (type) => () => model.send({ type });
+  iconButton(row, "stop", "Stop the work in hand", ask("stop"), "Stop").classList.add("sw-stop");
+  const resume = iconButton(row, "play", "Do the work that was stopped", ask("resume"), "Resume");
+  const copy = codeSheet(model, row);
+  iconButton(row, "code", "Copy the call that reproduces this result", copy, "Copy as code");
+  const bar = element("div", "sw-progress", row);
+  const strip = element("div", "sw-error", el);
+  const problem = element("span", "", strip);
+  iconButton(strip, "close", "Dismiss", ask("dismiss"));
   status.role = "status";
-  error.role = "alert";
+  problem.role = "alert";
+  let lost = ""; // Why the kernel cannot be reached.
 
-  const claimKeys = () => el.closest(".sw-app")?.addEventListener("keydown", keepKey);
-  const attached = new ResizeObserver(claimKeys);
-  attached.observe(el);
-
-  watch(model, ["title", "state", "text", "fraction"], () => {
+  function update() {
     const failed = model.get("state") === "error";
-    el.dataset.state = model.get("state");
+    const words = lost ? "Not connected" : failed ? "Could not go on" : model.get("text");
+    el.dataset.state = lost ? "lost" : model.get("state");
     title.textContent = model.get("title");
-    status.textContent = status.title = failed ? "Could not go on" : model.get("text");
-    error.textContent = failed ? model.get("text") : "";
+    status.textContent = status.title = words;
+    problem.textContent = lost || (failed ? model.get("text") : "");
+    strip.hidden = !problem.textContent;
+    resume.hidden = !model.get("resumable");
     bar.style.width = `${100 * (model.get("fraction") ?? 0)}%`;
+    if (el.nextElementSibling) el.nextElementSibling.inert = lost !== "";
+  }
+
+  const life = new AbortController();
+  const attached = new ResizeObserver(() => {
+    const app = el.closest(".sw-app");
+    if (!app) return;
+    attached.disconnect();
+    claimKeys(app, life.signal);
   });
-  return () => attached.disconnect();
+  attached.observe(el);
+  const loseOrRegain = (reason) => {
+    if (reason === lost) return;
+    lost = reason;
+    update();
+  };
+  watchKernel(model, loseOrRegain, life.signal);
+  watch(model, ["title", "state", "text", "fraction", "resumable"], update);
+  model.set("seen", true);
+  model.save_changes();
+
+  return () => {
+    attached.disconnect();
+    life.abort();
+  };
 }
 
-export default { render };
+export default { initialize: recoverFromSlowStart, render };

@@ -118,12 +118,14 @@ function drawFilm(context, view, layer, position) {
   }
 }
 
-function drawDots(context, view, { points, color, halo }, radius = 4) {
+function drawDots(context, view, { points, color, halo, sign }, radius = sign ? 8 : 4) {
   context.beginPath();
   for (let i = 0; i < points.length; i += 2) {
     const [x, y] = toScreen(view, points[i], points[i + 1]);
     context.moveTo(x + radius, y);
     context.arc(x, y, radius, 0, 2 * Math.PI);
+    if (sign) context.rect(x - radius / 2, y, radius, 0.01);
+    if (sign === "plus") context.rect(x, y - radius / 2, 0.01, radius);
   }
   strokePath(context, { color, halo, width: 2 });
 }

@@ -64,7 +64,7 @@ class Player {
       else if (now - this.reportedAt > FRAME_REPORT_MS) this.report();
       this.redraw();
     }
-    const count = `${this.frame} / ${last}`;
+    const count = `${this.model.get("film_name")} ${this.frame} / ${last}`.trim();
     if (this.counter.textContent === count) return;
     this.counter.textContent = count;
     this.node.inert = !last;

@@ -38,6 +38,7 @@ class Tools {
   cell = null; // The panel under the pointer.
   cursor = null; // (row, column) of the pointer, or of the keyboard's crosshair.
   points = []; // The stroke being made.
+  undone = []; // The corners that were taken back from it.
   sent = 0; // How many of a brush's points the kernel has.
   timer = 0;
   pressed = null; // The kind of drag in progress.
@@ -57,8 +58,16 @@ class Tools {
     this.model.save_changes();
   }
 
+  // While an outline is being made, undo and redo work on its corners.
   act(name) {
-    if (name in this.model.get("_actions")) this.model.send({ type: "action", name });
+    const outlining = this.tool.kind !== "brush" && this.points.length > 0;
+    if (name === "undo" && outlining) this.undone.push(this.points.pop());
+    else if (name === "redo" && this.undone.length) this.points.push(this.undone.pop());
+    else if (!(name === "redo" && outlining)) {
+      this.undone = [];
+      this.model.send({ type: "action", name });
+    }
+    this.redraw();
   }
 
   zoom(factor, point) {
@@ -79,7 +88,10 @@ class Tools {
     Object.assign(size, { min: 2, max: 60 });
     element("span", "sw-spacer", bar);
     for (const [name, tooltip] of Object.entries(model.get("_actions"))) {
-      iconButton(bar, name, tooltip, () => this.act(name));
+      const button = iconButton(bar, name, tooltip, () => this.act(name));
+      if (name !== "undo" && name !== "redo") continue;
+      button.classList.add(`sw-${name}`);
+      button.onmousedown = (event) => event.preventDefault(); // An open polygon keeps the focus.
     }
     const zooms = element("div", "sw-zooms", this.grid.node.parentNode);
     iconButton(zooms, "plus", "Zoom in (+)", () => this.zoom(1.5));
@@ -146,6 +158,7 @@ class Tools {
     this.locate(event);
     this.grid.node.setPointerCapture(event.pointerId);
     this.pressed = event.button === 1 || event.shiftKey ? "pan" : this.tool.kind;
+    if (this.pressed === "point") this.send([this.cursor]);
     if (this.pressed === "polygon") this.addCorner();
     if (this.pressed === "freehand" || this.pressed === "brush") this.points = [this.cursor];
     if (this.pressed === "brush") this.sendBrush(true, false);
@@ -191,13 +204,11 @@ class Tools {
         if (kind === "brush" || !this.points.length) this.tap(kind);
         if (kind === "freehand" || this.points.length > 2) this.closeOutline();
       },
-      Backspace: () => this.points.pop(),
+      Backspace: () => this.points.length && this.act("undo"),
       Escape: () => this.cancel(),
     };
-    if (event.ctrlKey || event.metaKey) {
-      if (event.key !== "z") return;
-      this.act("undo");
-    } else if (event.key in ARROWS) this.nudge(ARROWS[event.key], event.shiftKey ? 2 : 10);
+    if (event.ctrlKey || event.metaKey) return;
+    if (event.key in ARROWS) this.nudge(ARROWS[event.key], event.shiftKey ? 2 : 10);
     else if (event.key in commands) commands[event.key]();
     else return;
     event.preventDefault();
@@ -217,6 +228,7 @@ class Tools {
 
   tap(kind) {
     this.nudge([0, 0], 0);
+    if (kind === "point") this.send([this.cursor]);
     if (kind === "polygon" || kind === "freehand") this.addCorner();
     if (kind === "brush") {
       this.points = [this.cursor];
@@ -229,6 +241,7 @@ class Tools {
   }
 
   addCorner() {
+    this.undone = [];
     if (this.points.length > 2 && this.screenDistance(this.points[0]) < 8) this.closeOutline();
     else if (!this.points.length || this.screenDistance(this.points.at(-1)) > 3)
       this.points.push(this.cursor);
@@ -269,6 +282,7 @@ class Tools {
 
   cancel() {
     this.points = [];
+    this.undone = [];
     this.pressed = null;
     this.redraw();
   }

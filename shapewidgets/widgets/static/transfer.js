@@ -11,6 +11,7 @@ function saveFile(name, content) {
 }
 
 function initialize({ model }) {
+  recoverFromSlowStart({ model });
   model.on("msg:custom", (message, buffers) => {
     if (message.download) saveFile(message.download, buffers[0]);
   });

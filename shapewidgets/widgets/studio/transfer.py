@@ -4,14 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import anywidget
-
 from ...io.access import free_name, write_bytes
-from ..assets import asset
+from ..assets import Scripted, asset
 from ..frame.runner import SCREEN
 
 
-class Transfer(anywidget.AnyWidget):
+class Transfer(Scripted):
     """An Upload button, which can also hand the browser a file. It brings the Studio's styles.
 
     Files arrive in pieces, since a Jupyter server drops the connection on a message of 10 MB.
@@ -22,7 +20,7 @@ class Transfer(anywidget.AnyWidget):
         Called with each file's name and content, and whether it is the last of those chosen.
     """
 
-    _esm = asset("dom.js", "transfer.js")
+    _esm = asset("dom.js", "startup.js", "transfer.js")
     _css = asset("studio.css")
 
     def __init__(self, on_file: Callable[[str, bytes, bool], None]) -> None:
