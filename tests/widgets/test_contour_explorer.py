@@ -150,6 +150,7 @@ def test_auto_takes_the_settings_that_tune_finds(opened, shadows, image, elastic
     tuning = sw.tune(elastic, shadows[:5])
     assert_same(explorer.result, sw.segment(image, elastic, **tuning.settings))
     assert tuning.summary.rstrip(".") in explorer.status
+    assert "prior weight" in explorer.status.lower()  # It was moved, whatever Auto found.
 
 
 def test_a_bad_image_shows_inside_and_the_widget_recovers(explorer, image):

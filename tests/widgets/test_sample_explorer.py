@@ -142,9 +142,11 @@ def test_stop_keeps_the_samples_so_far_and_the_code_gives_them(explorer, workers
     assert_same(run(explorer.code), explorer.result)
 
 
-def test_nothing_of_the_last_image_stays_beside_the_next(opened, digits, kernel):
+def test_nothing_of_the_last_image_stays_beside_the_next(opened, digits, kernel, draw):
     explorer = opened(sw.SampleExplorer(digits, kernel, n_samples=50))
     assert explorer._chart.axes.lines
+    draw(explorer, "erase", [[20, 30]], radius=5)
+    assert explorer._gallery._panels
     explorer.index = 1
     assert explorer._gallery._panels == []
     assert explorer._chart.layout.visibility == "hidden"

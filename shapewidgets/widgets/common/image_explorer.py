@@ -266,15 +266,9 @@ class ImageExplorer(Live):
         self.set_trait("result", result)
 
     def _picture(self) -> bytes:
-        if self.result is None:
-            return super()._picture()
         from ..display import snapshot
 
-        return snapshot.png(self._sheets())
-
-    def _sheets(self) -> list[scene.Sheet]:
-        """What the saved picture shows."""
-        return [self._canvas.sheet()]
+        return super()._picture() if self.result is None else snapshot.of(self)
 
     def _script(self) -> tuple[Script, str, dict[str, str]]:
         """A script, and the code for the image and for the inputs that both solvers take."""
@@ -293,8 +287,7 @@ class ImageExplorer(Live):
         """Why Auto could find nothing with the present settings, if that is so."""
         if self._loading:
             return "The example is still loading"
-        prior = self._tuning()["prior"]
-        shapes = getattr(prior, "examples", ()) if self.examples is None else self.examples
+        shapes = getattr(self.prior, "examples", ()) if self.examples is None else self.examples
         if not isinstance(shapes, Sized) or len(shapes) < FEWEST_EXAMPLES:
             return f"Auto needs {FEWEST_EXAMPLES} examples: a prior's, or those given as examples"
         if self.examples is None and self.result is not None and not self.result.found:
@@ -308,8 +301,17 @@ class ImageExplorer(Live):
             self._auto.disabled, self._auto.tooltip = bool(reason), reason or _AUTO
 
     def _adopt_tuning(self, tuning: Any) -> None:
-        self._set(tuning.settings, self.refresh)
-        self._remark = tuning.summary
+        settings = self._as_traits(tuning.settings)
+        moved = [
+            name.replace("_", " ") for name in settings if settings[name] != getattr(self, name)
+        ]
+        reset = ", ".join(name for name in moved if name not in tuning.summary.lower())
+        self._set(settings, self.refresh)
+        self._remark = f"Reset {reset} · " * bool(reset) + tuning.summary
+
+    def _as_traits(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """The values of the traits that give some tuned settings."""
+        return settings
 
 
 def _tune(**arguments: Any) -> Iterator[Any]:

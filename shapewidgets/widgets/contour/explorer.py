@@ -237,6 +237,11 @@ class ContourExplorer(ImageExplorer):
     def _tuning(self) -> dict[str, Any]:
         return {"prior": as_used(self.prior, self.invariance)}
 
+    def _why_not_tune(self) -> str:
+        if self.invariance is None and self.examples is None:
+            return "Auto needs a shape prior, or training images given as examples"
+        return super()._why_not_tune()
+
 
 def _own_invariance(prior: Any) -> str:
     """A kernel prior is aligned by similarity, and the built-in prior is affine."""

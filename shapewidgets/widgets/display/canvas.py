@@ -90,12 +90,9 @@ class Canvas(Scripted):
         """Give the panels captions for one frame. Their own are shown only once a film ends."""
         self._captions = {"frame": frame, "texts": list(captions)}
 
-    def sheet(self, title: str = "", columns: int | None = None, rows: int | None = None) -> Sheet:
-        """What is on show, or its first rows. A film that is playing is taken at its end."""
-        if columns is None and isinstance(self.columns, int):
-            columns = self.columns
+    def sheet(self) -> Sheet:
+        """What is on show, for a saved picture. A film that is playing is taken at its end."""
         frame = -1 if self.playing else self.frame
-        panels = self._shown.panels[: rows and columns and rows * columns]
         captions = self._captions["texts"] if frame == self._captions["frame"] >= 0 else []
         stills = [
             dataclasses.replace(
@@ -103,9 +100,10 @@ class Canvas(Scripted):
                 layers=[still(layer, frame) for layer in (*self._backdrop, *panel.layers)],
                 caption=(captions[index] if captions else panel.caption).strip(BLANK),
             )
-            for index, panel in enumerate(panels)
+            for index, panel in enumerate(self._shown.panels)
         ]
-        return Sheet(title, stills, columns, self._shown.legend)
+        columns = self.columns if isinstance(self.columns, int) else None
+        return Sheet("", stills, columns, self._shown.legend)
 
     def set_backdrop(self, layers: Sequence[Layer]) -> None:
         """Put layers under every panel. They are sent once, however often the panels change."""

@@ -1,8 +1,9 @@
 """Sheets of panels drawn as a PNG, as the canvas draws them, for readers with no live widget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import ipywidgets
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba
@@ -16,11 +17,26 @@ from matplotlib.transforms import Affine2D, Bbox
 from ...plots.figures import TEXT, figure_as_png
 from ...plots.layers import outline_path
 from . import scene
+from .canvas import Canvas
 from .scene import Layer, Panel, Sheet
 
 # In pixels, which at 72 dots an inch are Matplotlib's points too.
 _DPI = 72
 _WIDTH, _SHEET_HEIGHT, _LINE, _GAP = 900, 330, 18, 14
+
+
+def of(widget: ipywidgets.Widget) -> bytes:
+    """The canvases that are on show in a widget."""
+    return png([canvas.sheet() for canvas in _visible_canvases(widget)])
+
+
+def _visible_canvases(widget: ipywidgets.Widget) -> Iterator[Canvas]:
+    if widget.layout.display == "none":
+        return
+    if isinstance(widget, Canvas):
+        yield widget
+    for child in getattr(widget, "children", ()):
+        yield from _visible_canvases(child)
 
 
 def png(sheets: Sequence[Sheet]) -> bytes:

@@ -237,6 +237,10 @@ class SampleExplorer(Drawable, KernelSettings):
     def _tuning(self) -> dict[str, Any]:
         return {"prior": adjusted(self.prior, self.patches), "sampling": True}
 
+    def _as_traits(self, settings: dict[str, Any]) -> dict[str, Any]:
+        automatic = settings["kernel_size"] == self.prior.kernel_size
+        return settings | {"kernel_size": None} if automatic else settings
+
     def _why_not_tune(self) -> str:
         return _NO_TUNING if self.method == "published" else super()._why_not_tune()
 
@@ -269,9 +273,6 @@ class SampleExplorer(Drawable, KernelSettings):
         with self._canvas.hold_sync():
             self._canvas.set_backdrop([picture])
             self._canvas.show([Panel(layers + over)], legend)
-
-    def _sheets(self) -> list[scene.Sheet]:
-        return [*super()._sheets(), self._gallery.first_rows()]
 
     def _class_on_show(self) -> Any:
         """``label``, if the samples on show have such a class."""

@@ -39,8 +39,8 @@ class Gallery(Canvas):
             self.hint = ""
             self.show([])
 
-    def first_rows(self) -> scene.Sheet:
-        """The likeliest classes, each on one row with its best samples, for the saved picture."""
+    def sheet(self) -> scene.Sheet:
+        """The likeliest classes, each on one row with its best samples."""
         panels: list[Any] = [panel for panel in self._shown.panels if panel.key]
         rows = [list(row) for _, row in itertools.groupby(panels, lambda panel: panel.key[0])]
         cells = [(row + [Panel()] * _COLUMNS)[: _COLUMNS + 1] for row in rows[:_PICTURED_CLASSES]]

@@ -69,6 +69,7 @@ function render({ model, el }) {
     if (!app) return;
     attached.disconnect();
     claimKeys(app, life.signal);
+    update();
   });
   attached.observe(el);
   const loseOrRegain = (reason) => {
@@ -76,7 +77,7 @@ function render({ model, el }) {
     lost = reason;
     update();
   };
-  watchKernel(model, loseOrRegain, life.signal);
+  watchKernel(model, el, loseOrRegain, life.signal);
   watch(model, ["title", "state", "text", "fraction", "resumable"], update);
   model.set("seen", true);
   model.save_changes();

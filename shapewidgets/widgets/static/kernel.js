@@ -8,7 +8,7 @@ const KERNEL_AWAY =
   "If it does not come back, start JupyterLab and run the notebook again.";
 
 // Call `update` with what is wrong, or with "", whenever that may have changed.
-function watchKernel(model, update, signal) {
+function watchKernel(model, el, update, signal) {
   const kernel = model.widget_manager?.kernel;
   let gone = false;
   const check = () => {
@@ -20,9 +20,11 @@ function watchKernel(model, update, signal) {
     each.connect(check);
     signal.addEventListener("abort", () => each.disconnect(check));
   }
-  // ipywidgets also tells of a restart, in front ends that give no access to the kernel.
-  model.on("comm_live_update", () => {
-    gone = true;
-    update(KERNEL_GONE);
-  });
+  // ipywidgets marks the views of a restarted kernel, those that are drawn afterwards too.
+  const checkMark = () => {
+    gone ||= el.classList.contains("jupyter-widgets-disconnected");
+    if (gone) update(KERNEL_GONE);
+  };
+  model.on("comm_live_update", () => queueMicrotask(checkMark));
+  checkMark();
 }
