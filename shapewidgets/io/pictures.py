@@ -163,6 +163,6 @@ def _open_frames(path: Path, variable: str | None, as_stack: bool, closing: Exit
             return frames
     if suffix in SUFFIXES:
         raise ValueError(
-            f"{name} does not start as a {suffix} file does; export it again, as PNG or TIFF."
+            f"{name} is not a {suffix[1:].upper()} file, despite its name; export it again."
         )
     raise ValueError(f"{name} has a format that is not supported; export it as PNG or TIFF.")

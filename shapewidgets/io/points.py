@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..core.checks import check_choice
+from .regions import Region, ellipse
 from .tables import Rows, find_table, fit_to_header, read_text
 
 # Headings of the row and the column coordinate. The first pair that a table has is used.
@@ -19,7 +20,8 @@ _AXES = (
     ("r", "c"),
     ("axis0", "axis1"),
 )
-_PIECE = ("outline", "contour", "roi")
+# Headings that tell the outlines of one object apart, and those that tell objects apart.
+_PIECE, _OBJECT = ("outline", "contour"), ("object", "roi")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:([.,])\d{3}(?!\1)[.,]\d+|(\s)\d{3}(?:[.,]\d+)?)")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # A spreadsheet's #REF! is no comment.
@@ -27,8 +29,8 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d?[.,]\d{3}")
 _LENGTH_UNIT = re.compile(r"[\W_]([nµμumck]?m|microns?|in|inch|inches)\W*$", re.IGNORECASE)
 
 
-def decode_points(path: Path, columns: str | None = None) -> list[np.ndarray]:
-    """The outlines in a CSV file, as (row, column) points."""
+def decode_points(path: Path, columns: str | None = None) -> list[Region]:
+    """The objects in a CSV file."""
     text = read_text(path)
     if rows := find_table(text, path.name, _find_axes):
         return _read_below(rows[0][1], rows[1:], path.name)
@@ -58,6 +60,16 @@ def encode_points(outlines: Sequence[np.ndarray]) -> bytes:
     return "".join(["outline,x,y\r\n", *lines]).encode()
 
 
+def encode_objects(regions: Sequence[Region]) -> bytes:
+    """Several objects as CSV with the columns object, outline, x and y. Objects count from 1."""
+    lines = [
+        b"%d,%s" % (number, line)
+        for number, region in enumerate(regions, 1)
+        for line in encode_points(region.outlines).splitlines(keepends=True)[1:]
+    ]
+    return b"".join([b"object,outline,x,y\r\n", *lines])
+
+
 def _is_point(cells: list[str]) -> bool:
     return len(cells) == 2 and all(map(_NUMBER.fullmatch, cells))
 
@@ -77,7 +89,7 @@ def _find_axes(cells: list[str]) -> tuple[int, ...]:
     return ()
 
 
-def _read_below(header: list[str], rows: Rows, name: str) -> list[np.ndarray]:
+def _read_below(header: list[str], rows: Rows, name: str) -> list[Region]:
     if header[0] == "#" and rows and len(rows[0][1]) < len(header):  # As numpy.savetxt writes it.
         header = header[1:]
     headings, axes = [_heading(cell) for cell in header], _find_axes(header)
@@ -100,13 +112,38 @@ def _read_below(header: list[str], rows: Rows, name: str) -> list[np.ndarray]:
     ]
     _check_separators(texts, name)
     points = np.reshape([float(text.replace(",", ".")) for _, text in texts], (-1, 2))
-    piece = next((headings.index(word) for word in _PIECE if word in headings), None)
-    pieces: dict[str, list[int]] = {}
-    key = ""
-    for index, (_, cells) in enumerate(rows):
-        key = "" if piece is None else cells[piece] or key
-        pieces.setdefault(key, []).append(index)
-    return [points[indices] for indices in pieces.values()]
+    return _group(points, headings, rows, name)
+
+
+def _group(points: np.ndarray, headings: list[str], rows: Rows, name: str) -> list[Region]:
+    """The objects that the other columns divide the points into."""
+
+    def column(*words: str) -> list[str]:
+        """The cells under the first such heading. An empty one repeats the cell above it."""
+        place = next((headings.index(word) for word in words if word in headings), None)
+        cells = ["" if place is None else row[place] for _, row in rows]
+        for k in range(1, len(cells)):
+            cells[k] = cells[k] or cells[k - 1]
+        return cells
+
+    if "axis2" in headings or len(set(column("slice", "frame"))) > 1:
+        raise ValueError(f"{name} has points on the slices of a stack; save one slice's points.")
+    kinds = column("shapetype")  # napari's shapes, which it numbers under "index".
+    owners = column("index") if "shapetype" in headings else column(*_OBJECT)
+    objects: dict[str, dict[str, list[int]]] = {}
+    for index, (owner, piece) in enumerate(zip(owners, column(*_PIECE), strict=True)):
+        if kinds[index] not in ("line", "path"):
+            objects.setdefault(owner, {}).setdefault(piece, []).append(index)
+    if rows and not objects:
+        raise ValueError(f"{name} holds only lines and paths; outline the object as a polygon.")
+
+    def outline(indices: list[int]) -> np.ndarray:
+        corners = points[indices]
+        if kinds[indices[0]] != "ellipse" or len(corners) != 4:
+            return corners
+        return ellipse(corners.mean(axis=0), *np.diff(corners[:3], axis=0) / 2)
+
+    return [Region(list(map(outline, pieces.values()))) for pieces in objects.values()]
 
 
 def _without_notes(rows: Rows, axes: Sequence[int]) -> Rows:

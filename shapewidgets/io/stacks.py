@@ -119,6 +119,11 @@ def read_pixel_size(path: FilePath) -> PixelSize | None:
     return read_stack(path).pixel_size if path.is_dir() else _size_in(path)
 
 
+def frame_name(stack: str, frame: int) -> str:
+    """What one frame of a named stack is called among examples and results."""
+    return f"{stack}[{frame}]"
+
+
 def stack_among(folder: Path, files: Sequence[Path]) -> Stack | None:
     """The stack that a folder's files make, if they say that they are one."""
     groups = _stacks_among(files) if len(files) > 1 else []

@@ -56,3 +56,10 @@ def test_a_format_that_does_not_suit_is_refused(name, message, mask, tmp_path):
     with pytest.raises(ValueError, match=message):
         sw.export(mask, tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_outline_of_a_result_on_the_border_covers_its_mask(mask, tmp_path):
+    result = sw.segment(sw.datasets.degrade(mask, noise=10)[18:])
+    sw.export(result, tmp_path / "a.roi")
+    assert result.mask[0].any()
+    np.testing.assert_array_equal(read_region(tmp_path / "a.roi", (30, 64)), result.mask)

@@ -131,3 +131,93 @@ def test_an_outline_drawn_on_a_larger_copy_is_refused(fill):
     (folder / "a.csv").write_text("x,y\n10,10\n800,20\n500,900\n")
     with pytest.raises(ValueError, match=r"a\.csv has no outline that lies mostly inside"):
         sw.read_dataset(folder)
+
+
+LAYOUTS = {
+    "any ending": ("s{}.png", "s{}_drawn by AB.png", False),
+    "two endings": ("{}_raw.png", "{}_manual1.png", False),
+    "two endings apart": ("i/{}_training.png", "m/{}_manual1.png", True),
+    "channel numbers": ("i/case{}_0000.png", "m/case{}.png", True),
+    "named like masks": ("label_{}.png", "label_{}.png_mask.png", False),
+    "cases": ("p{}/image.png", "p{}/mask.png", False),
+    "cases by look": ("p{}/scan.png", "p{}/liver.png", False),
+    "cases with folders": ("p{}/images/x.png", "p{}/masks/y.png", False),
+    "cases apart": ("i/p{}/x.png", "m/p{}/x.png", True),
+    "one level up": ("images/{}.png", "masks/{}.png", False),
+}
+
+
+def put(path, pixels):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_folders_as_they_come(layout, mask, tmp_path):
+    image_name, mask_name, apart = LAYOUTS[layout]
+    masks = {k: np.roll(mask, k, 0) for k in (1, 2, 10)}
+    for k, shifted in masks.items():
+        put(tmp_path / image_name.format(k), np.uint8(sw.datasets.degrade(shifted, noise=3, rng=k)))
+        put(tmp_path / mask_name.format(k), shifted)
+    data = sw.read_dataset(*[tmp_path / "i", tmp_path / "m"] if apart else [tmp_path])
+    assert data.names == tuple(image_name.format(k).removeprefix("i/") for k in masks)
+    np.testing.assert_array_equal(data.masks, list(masks.values()))
+
+
+def test_a_second_image_or_another_images_mask_is_not_taken_for_the_mask(mask, grey, tmp_path):
+    for name in ("a_1.png", "a_1_dapi.png"):
+        put(tmp_path / name, grey)
+    put(tmp_path / "a_1_2_mask.png", mask[:24, :40])
+    with pytest.raises(ValueError, match=r"No image has a mask.*a_1_dapi\.png"):
+        sw.read_dataset(tmp_path)
+
+
+def test_a_case_may_have_a_file_for_each_object(tmp_path):
+    data = sw.datasets.nuclei(2)
+    for k, (image, labels) in enumerate(data):
+        put(tmp_path / f"{k}/images/a.png", image)
+        for number in range(1, 5):
+            put(tmp_path / f"{k}/masks/{k}-{number}.png", labels == number)
+    np.testing.assert_array_equal(sw.read_dataset(tmp_path).masks, data.masks * (data.masks < 5))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("make", [sw.datasets.nuclei, sw.datasets.worms])
+def test_label_images_survive(make, tmp_path):
+    data = make(8)
+    for k, (image, labels) in enumerate(data):
+        put(tmp_path / f"{k}.png", image)
+        put(tmp_path / f"{k}_cp_masks.tif", labels)
+        np.save(tmp_path / f"{k}_seg.npy", {"masks": labels})
+    np.testing.assert_array_equal(sw.read_dataset(tmp_path).masks, data.masks)
+
+
+def test_the_parts_of_one_object_are_merged_with_a_warning(mask, fill):
+    folder = fill("all", {"a.png": 0})
+    put(folder / "a_mask.png", np.uint8(mask * (1 + np.arange(64) // 16)))
+    with pytest.warns(UserWarning, match=r"several labels \(1, 2, 3\)"):
+        np.testing.assert_array_equal(sw.read_dataset(folder).masks[0], mask, strict=True)
+
+
+@pytest.mark.parametrize("colours", [(0, 255), (255, 0), ((68, 1, 84), (253, 231, 36))])
+def test_polarity_is_decided_for_the_whole_folder(colours, tmp_path):
+    radius = np.hypot(*np.mgrid[-50:50, -50:50])
+    masks = [radius < limit for limit in (20, 30, 40, 64)]
+    for k, mask in enumerate(masks):
+        put(tmp_path / f"{k}.png", np.uint8(radius))
+        put(tmp_path / f"{k}_mask.png", np.uint8(colours)[mask * 1])
+    np.testing.assert_array_equal(sw.read_dataset(tmp_path).masks, masks)
+
+
+def test_a_mask_without_its_photographs_tag(mask, tmp_path):
+    put(tmp_path / "a_mask.png", mask)
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(mask).save(tmp_path / "a.png", exif=exif)
+    image, turned = sw.read_dataset(tmp_path)[0]
+    np.testing.assert_array_equal(image > 0, turned)
+    exif[274] = 3
+    Image.fromarray(mask).save(tmp_path / "a.png", exif=exif)
+    with pytest.warns(UserWarning, match="EXIF"):
+        sw.read_dataset(tmp_path)

@@ -8,6 +8,8 @@ from scipy import ndimage
 
 import shapewidgets as sw
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*several labels")
+
 
 def paint(mask, inside, outside=0, dtype=np.uint8):
     return np.array([outside, inside], dtype)[mask.astype(int)]
@@ -117,3 +119,38 @@ def test_the_faint_blocks_of_a_lossy_file_are_not_paint(tmp_path):
     mask = sw.datasets.radar(1).masks[0]
     Image.fromarray(mask * np.uint8(255)).save(tmp_path / "a.webp")
     np.testing.assert_array_equal(sw.read_mask(tmp_path / "a.webp"), mask)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.npy"])
+def test_a_label_picks_one_structure(name, mask, tmp_path):
+    labels, path = parts(mask, [1, 2, 7]), tmp_path / name
+    np.save(path, labels * 1.0) if name == "a.npy" else Image.fromarray(labels).save(path)
+    np.testing.assert_array_equal(sw.read_mask(path, label=2), labels == 2)
+    np.testing.assert_array_equal(sw.read_mask(path, label=[2, "7"]), labels > 1)
+    with pytest.warns(UserWarning, match=r"several labels \(1, 2, 7\)"):
+        np.testing.assert_array_equal(sw.read_mask(path), mask)
+    with pytest.raises(ValueError, match="no label '3'; choose among 0, 1, 2, 7"):
+        sw.read_mask(path, label=3)
+
+
+def test_colours_and_palette_indices_are_labels(mask, tmp_path):
+    labels = parts(mask, [1, 255])
+    picture = Image.fromarray(labels)
+    picture.putpalette([0, 0, 0, 128, 0, 0, *[9] * 3 * 253, 224, 224, 192])
+    picture.save(tmp_path / "voc.png")
+    picture.convert("RGB").save(tmp_path / "rgb.png")
+    for name, label in (("voc.png", 1), ("voc.png", None), ("rgb.png", "#800000")):
+        np.testing.assert_array_equal(sw.read_mask(tmp_path / name, label=label), labels == 1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"photometric": "miniswhite"},
+        {"colormap": np.tile(np.arange(65535, -1, -257, "i"), (3, 1)).astype("H")},
+    ],
+)
+def test_a_mask_shown_inverted_is_read_as_stored(options, mask, tmp_path):
+    mask[36:] = True
+    tifffile.imwrite(tmp_path / "a.tif", paint(mask, 255), **options)
+    np.testing.assert_array_equal(sw.read_mask(tmp_path / "a.tif"), mask)

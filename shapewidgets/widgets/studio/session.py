@@ -4,7 +4,7 @@ import contextlib
 from pathlib import Path
 
 from ...appearance.images import as_image
-from ...io.masks import without_specks
+from ...io.paint import without_specks
 from ...pipeline.batch import Batch, area_text
 from ...pipeline.outcome import DRAWN, FAILED, FOUND, Outcome
 from ...plots import palette
