@@ -16,11 +16,12 @@ COLLAPSED = "collapsed"
 
 @dataclass(frozen=True)
 class Energies:
-    """The three terms of a contour's energy, each already multiplied by its weight."""
+    """The terms of a contour's energy, each already multiplied by its weight."""
 
     image: float
     smooth: float
     prior: float
+    placement: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

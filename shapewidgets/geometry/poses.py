@@ -41,6 +41,14 @@ def pose_matrix(pose: np.ndarray) -> np.ndarray:
     return np.reshape(linear_part(pose), (2, 2))
 
 
+def posed(curve: np.ndarray, pose: np.ndarray) -> np.ndarray:
+    """Complex points of an aligned shape, carried into the image."""
+    a, b, c, d = linear_part(pose)
+    return (
+        complex(pose[ROW], pose[COLUMN]) + curve.real * complex(a, c) + curve.imag * complex(b, d)
+    )
+
+
 def scatter_points(mask: np.ndarray) -> np.ndarray:
     """A fixed number of points spread evenly over a mask, which stand for it in pose fits."""
     inside = np.flatnonzero(mask)

@@ -30,7 +30,7 @@ class Segmentation(Displayable):
 
     @property
     def contours(self) -> list[np.ndarray]:
-        """The final (K, 2) outlines: one at most, unless the prior is a ``KernelPrior``."""
+        """The final (K, 2) outlines: one at most with an ``ElasticPrior``."""
         return list(self.history[-1].contours)
 
     @property
@@ -45,7 +45,15 @@ class Segmentation(Displayable):
 
     @property
     def energies(self) -> np.ndarray:
-        """The weighted image, smoothing and prior energies at each step, as (steps, 3)."""
+        """The weighted image, smoothing and prior energies at each step, as (steps, 3).
+
+        The last is the sum of the two that come from the prior; ``energy_terms`` has them apart.
+        """
+        return np.add.reduceat(self.energy_terms, [0, 1, 2], axis=1)
+
+    @property
+    def energy_terms(self) -> np.ndarray:
+        """The weighted image, smoothing, shape and placement energies, as (steps, 4)."""
         return np.array([astuple(step.energies) for step in self.history])
 
     @cached_property

@@ -14,8 +14,9 @@ from ..core.steps import Step, last
 from ..geometry.starts import as_start
 from ..priors.elastic.prior import ElasticPrior
 from ..results.segmentation import Segmentation
+from .contour.energy import Weights
 from .contour.evolution import evolve
-from .contour.start import set_up
+from .contour.problem import set_up
 
 if TYPE_CHECKING:
     from ..priors.kernel.prior import KernelPrior
@@ -33,6 +34,8 @@ def segment(
     smooth_weight: float = 1.0,
     prior_weight: float = 1.0,
     max_steps: int = 400,
+    *,
+    placement_weight: float = 1.0,
 ) -> Segmentation:
     """Find one object's boundary, by descent of λ₁ E_image + λ₂ E_smooth + λ₃ E_prior.
 
@@ -58,14 +61,18 @@ def segment(
     prior_weight : float
         λ₃. Raise it for a boundary more like the examples.
     max_steps : int
+    placement_weight : float
+        Multiplies the pull of an elastic prior's examples, placed on the image, which hold the
+        object's size and fill in a missing part. 0 leaves the paper's three energies.
 
     Returns
     -------
     Segmentation
         Its mask is empty, and ``found`` is False, if the image shows no object.
     """
+    settings = image_weight, smooth_weight, prior_weight, max_steps
     steps = iter_segment(
-        image, prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight, max_steps
+        image, prior, appearance, init, hidden, *settings, placement_weight=placement_weight
     )
     return last(steps)
 
@@ -80,6 +87,8 @@ def iter_segment(
     smooth_weight: float = 1.0,
     prior_weight: float = 1.0,
     max_steps: int = 400,
+    *,
+    placement_weight: float = 1.0,
 ) -> Iterator[Segmentation]:
     """Run `segment` a step at a time, and yield the result so far after each."""
     settings = (
@@ -88,12 +97,14 @@ def iter_segment(
         as_weight(prior_weight, "prior_weight"),
         as_count(max_steps, "max_steps", MAX_STEPS, least=0),
     )
+    weights = Weights(*settings[:3], as_weight(placement_weight, "placement_weight"))
     evidence = gather_evidence(image, appearance, hidden, prior)
     start = None if init is None else as_start(init, evidence.log_ratio.shape)
     if start is not None:
         evidence = refocus(evidence, start.mask, prior)
     if prior is None or isinstance(prior, ElasticPrior):
-        steps = evolve(set_up(evidence, prior if prior_weight else None, start), *settings)
+        prior = prior if prior_weight else None
+        steps = evolve(set_up(evidence, prior, start), prior, weights, settings[3])
     else:
         from .published.descent import descend
 

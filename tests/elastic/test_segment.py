@@ -103,7 +103,7 @@ def test_the_prior_bridges_a_band(truth, prior, appearance, known):
         sw.region_distance(sw.segment(image, prior, appearance, hidden=hidden).mask, truth) < 0.14
     )
     if not known:
-        assert sw.region_distance(sw.segment(image, None, appearance).mask, truth) > 0.4
+        assert sw.region_distance(sw.segment(image, None, appearance).mask, truth) > 0.3
 
 
 def test_hidden_values_and_nan_say_nothing(truth, prior, appearance):

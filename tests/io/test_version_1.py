@@ -15,7 +15,8 @@ PATH = Path(__file__).with_name("version-1.shapes")
 
 
 def without_nulls(fields):
-    """A field added since, with the default None, changes nothing."""
+    """A field added since, with the default None or no energy, changes nothing."""
+    fields = {**fields, "placement": fields.get("placement") or None}
     return {key: value for key, value in fields.items() if value is not None}
 
 

@@ -14,6 +14,7 @@ from ...core.display import Displayable
 from ...geometry.conventions import as_meant
 from ...geometry.masks import as_region, largest_component
 from ...geometry.outlines import first_crossing, signed_area, to_curve, to_outline
+from ..exemplars import Exemplars
 from . import space
 from .curves import POINTS, curve_of, from_srvf, is_affine, standard_form
 from .statistics import karcher_mean, principal_modes, register_all, shooting_vectors
@@ -110,7 +111,9 @@ class ElasticPrior(Displayable):
         """The same prior, with the examples' lengths multiplied by a factor."""
         if factor == 1:
             return self
-        return replace(self, examples=tuple(points * factor for points in self.examples))
+        scaled = replace(self, examples=tuple(points * factor for points in self.examples))
+        vars(scaled)["exemplars"] = self.exemplars.scaled(factor)
+        return scaled
 
     def represent(self, mask: np.ndarray) -> np.ndarray:
         """The part of a mask that one outline can hold: its largest piece, with holes filled."""
@@ -169,6 +172,12 @@ class ElasticPrior(Displayable):
         """The typical examples as cropped masks, at their own size, if that is in pixels."""
         masks = [as_region(points, allow_blank=True) for points in self.typical_examples]
         return [mask for mask in masks if mask.sum() > 1]
+
+    @cached_property
+    def exemplars(self) -> Exemplars:
+        """The typical examples as the pose search moves them."""
+        curves = [to_curve(points) for points in self.typical_examples]
+        return Exemplars.as_drawn(curves, self.affine)
 
     def shape_at(self, coefficients: ArrayLike) -> np.ndarray:
         """The outline that lies so many standard deviations along each of the leading modes."""

@@ -17,16 +17,16 @@ from ...core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ...core.display import Displayable
 from ...core.labels import as_labels, class_index, classes_of
 from ...geometry.conventions import as_meant
-from ...geometry.masks import as_region, bounding_box
-from ...geometry.poses import ANGLE, POSE, SCALE
+from ...geometry.masks import as_region, bounding_box, outlines_of
+from ...geometry.outlines import to_curve
+from ...geometry.poses import ANGLE, POSE, SCALE, STRETCH
+from ..exemplars import LEAST_TURN, LEAST_ZOOM, Exemplars
 from .alignment import Frame, align, build_frame
 from .cells import Cells, cut_into_cells
 from .kernel import Kernel, leave_one_out
 from .patches import Patches, as_figure, as_patches, patch_weights
-from .states import aligned_shapes
+from .states import aligned_shapes, warp_spread
 
-# Examples often come aligned, so they understate how much a pose can vary.
-_LEAST_TURN, _LEAST_ZOOM = np.radians(10), 0.12
 _TEMPLATES = 8
 
 
@@ -177,7 +177,24 @@ class KernelPrior(Displayable):
         spread = np.empty((len(self.examples), 2))
         for members in self.members:
             spread[members] = self.poses[members][:, [ANGLE, SCALE]].std(axis=0)
-        return np.maximum(spread, [_LEAST_TURN, _LEAST_ZOOM])
+        return np.maximum(spread, [LEAST_TURN, LEAST_ZOOM])
+
+    @cached_property
+    def exemplars(self) -> Exemplars:
+        """The aligned examples as the pose search moves them. They may lie anywhere."""
+        frame = self.frame
+        outlines = tuple(
+            tuple(
+                to_curve((points - frame.origin) * frame.pixel)
+                for points in outlines_of(-distance, -max(distance.min() + 0.1, 0))
+            )
+            for distance in frame.distances
+        )
+        spread = np.full(self.poses.shape, np.inf)
+        spread[:, [ANGLE, SCALE]] = self.pose_spread
+        spread[:, ANGLE] *= np.inf if self.free_rotation else 1
+        spread[:, STRETCH:] = warp_spread(self)[:2].mean()
+        return Exemplars(outlines, np.zeros_like(spread), spread, not self.free_rotation)
 
     @cached_property
     def kernel(self) -> Kernel:

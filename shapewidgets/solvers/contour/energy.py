@@ -1,60 +1,72 @@
-"""The three energies of a contour, and their local quadratic model."""
+"""The energies of a contour, and their local quadratic model."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from ...geometry.integrals import enclosed, running_sums, values_at
 from ...geometry.outlines import curve_length
 from ...priors.elastic.curves import ahead, behind, edges_of, normals_of
+from ...priors.elastic.prior import ElasticPrior
 from .implicit import Quadratic
-from .pull import Pull
-from .start import Setting
-from .terrain import enclosed, running_sums, values_at
+from .problem import Problem
+from .shape_term import ShapeTerm
 
 # What a weight of 1 means. The image term is about -1 at the right contour.
 _SMOOTH_UNIT = 0.03
-_PRIOR_UNIT = 5e-4
+_PRIOR_UNIT = 3e-4
+
+
+class Weights(NamedTuple):
+    """The weight of each energy."""
+
+    image: float
+    smooth: float
+    prior: float
+    placement: float
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """A contour, its three weighted energies, and the prior's quadratic model round it."""
+    """One outline, its four weighted energies, and the prior's quadratic model round it.
+
+    ``side`` is 1 if the object is inside the curve, and -1 if the curve goes round a hole.
+    """
 
     curve: np.ndarray
+    side: float
     normals: np.ndarray
     terms: np.ndarray
     prior_model: Quadratic | None
 
 
 class Energy:
-    """λ₁ E_image + λ₂ E_smooth + λ₃ E_prior, for weights scaled so that forces are at most 1."""
+    """The weighted sum of the energies, for weights scaled so that forces are about 1."""
 
-    def __init__(self, setting: Setting, image: float, smooth: float, prior: float) -> None:
-        terrain = setting.terrain
-        self._area = terrain.area
-        self._tension = smooth * _SMOOTH_UNIT * terrain.thickness
-        self._stiffness = prior * _PRIOR_UNIT * terrain.doubt * terrain.thickness**2
-        self._pull = Pull(setting.prior) if setting.prior and self._stiffness > 1e-12 else None
-        self._force = terrain.force * np.float32(image)
-        self._image_sums = running_sums(self._force)
-        self._vote_sums, self._full_vote = None, 0.0
-        if setting.vote is not None and image * prior:
-            # The vote comes from the image and the prior together, and vanishes with either.
-            vote = setting.vote * np.float32(2 * image * prior / (image + prior))
-            self._force += vote
-            self._vote_sums, self._full_vote = running_sums(vote), vote[vote > 0].sum()
+    def __init__(self, problem: Problem, prior: ElasticPrior | None, weights: Weights) -> None:
+        self._area = problem.area
+        self._tension = weights.smooth * _SMOOTH_UNIT * problem.thickness
+        self._stiffness = weights.prior * _PRIOR_UNIT * problem.thickness**2
+        self._shape = ShapeTerm(prior) if prior and self._stiffness > 1e-12 else None
+        self.force = problem.image_force * np.float32(weights.image)
+        self._image_sums, self._placement_sums = running_sums(self.force), None
+        if problem.placement_force is not None and weights.placement:
+            force = problem.placement_force * np.float32(weights.placement)
+            self.force += force
+            self._placement_sums = running_sums(force)
 
-    def at(self, curve: np.ndarray, search: bool = False) -> State:
+    def at(self, curve: np.ndarray, side: float = 1, search: bool = False) -> State:
         """The state of a curve. With ``search``, it is registered to the prior afresh."""
-        normals, model = normals_of(curve), None
-        image = -enclosed(self._image_sums, curve[None])[0]
-        terms = np.array([image, self._tension * curve_length(curve), 0.0])
-        if self._vote_sums is not None:
-            terms[2] = max(self._full_vote - enclosed(self._vote_sums, curve[None])[0], 0)
-        if self._pull is not None:
-            energy, model = self._pull.linearise(curve, normals, self._stiffness, search)
-            terms[2] += self._stiffness * energy
-        return State(curve, normals, terms / self._area, model)
+        normals, model, terms = normals_of(curve), None, np.zeros(4)
+        terms[0] = -side * enclosed(self._image_sums, curve)
+        terms[1] = self._tension * curve_length(curve)
+        if self._shape is not None:
+            energy, model = self._shape.linearise(curve, normals, self._stiffness, search)
+            terms[2] = self._stiffness * energy
+        if self._placement_sums is not None:
+            terms[3] = -side * enclosed(self._placement_sums, curve)
+        return State(curve, side, normals, terms / self._area, model)
 
     def descent(self, state: State, step: float) -> np.ndarray:
         """Each point's outward move, damped so that the full force moves it by ``step``."""
@@ -64,7 +76,7 @@ class Energy:
         tangents = edges / lengths
         widths = np.maximum(np.abs(ahead(curve) - behind(curve)) / 2, lengths.mean() / 4)
         probes = np.concatenate([curve, curve - step / 2 * normals, curve + step / 2 * normals])
-        force, inner, outer = values_at(self._force, probes).reshape(3, -1)
+        force, inner, outer = state.side * values_at(self.force, probes).reshape(3, -1)
         turning = ((behind(tangents) - tangents) * normals.conj()).real
         springs = self._tension / lengths
         model = Quadratic(

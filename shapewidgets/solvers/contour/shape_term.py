@@ -1,4 +1,4 @@
-"""The pull of an elastic prior on an evolving contour."""
+"""The elastic energy of an evolving contour."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ...priors.elastic.registration import follow, register, soften, warp_fields
 from .implicit import Quadratic
 
 
-class Pull:
+class ShapeTerm:
     """Keeps a contour registered to a prior's mean, and models E_prior around it.
 
     The mean and the modes are warped onto the contour's points, and not the reverse, so that
