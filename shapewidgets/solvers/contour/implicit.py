@@ -32,6 +32,12 @@ class Quadratic:
             self.coupling,
         )
 
+    def hessian(self) -> np.ndarray:
+        """The second derivatives in d, when c is at its minimum for each d."""
+        links = np.roll(np.diag(self.links), 1, axis=1)
+        eased = self.coupling.T @ np.linalg.solve(self.inner, self.coupling)
+        return np.diag(self.diagonal) + links + links.T - eased
+
     def minimum(self) -> np.ndarray:
         """The moves d at the minimum over d and c."""
         count, free = len(self.gradient), len(self.slopes)
