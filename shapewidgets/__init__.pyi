@@ -21,6 +21,7 @@ from .priors.elastic.distance import elastic_distance as elastic_distance
 from .priors.elastic.distance import elastic_geodesic as elastic_geodesic
 from .priors.elastic.prior import ElasticPrior as ElasticPrior
 from .priors.kernel.prior import KernelPrior as KernelPrior
+from .results.objects import Objects as Objects
 from .results.samples import Samples as Samples
 from .results.segmentation import Segmentation as Segmentation
 from .solvers.sampling import iter_sample as iter_sample

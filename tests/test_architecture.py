@@ -9,7 +9,7 @@ import shapewidgets
 
 PACKAGE = Path(shapewidgets.__file__).parent
 ENGINE = ["core", "geometry", "appearance", "priors", "detection", "results", "solvers"]
-ENGINE += ["datasets", "io", "pipeline", "evaluation"]
+ENGINE += ["objects", "datasets", "io", "pipeline", "evaluation"]
 LAYERS = [*ENGINE, "plots", "widgets", "cli"]
 FRONT_END = {"matplotlib", "IPython", "ipywidgets", "ipympl", "anywidget", "traitlets"}
 

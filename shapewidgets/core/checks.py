@@ -60,3 +60,10 @@ def check_pixels(shape: Sequence[int], name: str) -> None:
             f"{name} is {shape[0]} × {shape[1]} pixels, past the limit of {MAX_PIXELS:,}; "
             "crop or shrink it."
         )
+
+
+def check_levels(levels: Sequence[float]) -> list[float]:
+    """Probabilities at which to draw bounds, each between 0 and 1."""
+    if np.ndim(levels) != 1 or not all(0 < level < 1 for level in levels):
+        raise ValueError(f"levels is {levels!r}; give a sequence of numbers between 0 and 1.")
+    return [float(level) for level in levels]

@@ -10,6 +10,7 @@ SAVED_TYPES = {
     "Appearance": "appearance.model",
     "Batch": "pipeline.batch",
     "CrossValidation": "evaluation.crossvalidation",
+    "CrowdAppearance": "objects.appearance",
     "Dataset": "datasets.dataset",
     "Densities": "appearance.densities",
     "Diagnostics": "results.samples",
@@ -18,10 +19,15 @@ SAVED_TYPES = {
     "KernelPrior": "priors.kernel.prior",
     "MaskStack": "geometry.stack",
     "Model": "pipeline.model",
+    "Network": "objects.network",
+    "Object": "results.objects",
+    "ObjectFinder": "objects.finder",
+    "Objects": "results.objects",
     "Outcome": "pipeline.outcome",
     "Samples": "results.samples",
     "Segmentation": "results.segmentation",
     "Step": "core.steps",
+    "Templates": "objects.templates",
     "Texture": "appearance.texture",
 }
 

@@ -1,6 +1,6 @@
 """What a batch keeps of each image: small enough to hold thousands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ..geometry.masks import outlines_of
 from ..geometry.stack import MaskStack
 from ..results.measurements import MEASUREMENTS, intervals, measure
+from ..results.objects import Objects
 from ..results.samples import Samples
 from ..results.segmentation import Segmentation
 
@@ -39,6 +40,8 @@ class Outcome:
         The draw across classes, from a model that samples.
     digest : str
         Of the image's pixels. It tells the image from others of the same name.
+    objects : Objects or None
+        Each object, from a model of many. The other attributes then describe them all together.
     """
 
     name: str
@@ -52,11 +55,18 @@ class Outcome:
     probability: float | None = None
     samples: MaskStack | None = None
     digest: str = ""
+    objects: Objects | None = None
 
     @classmethod
-    def of(cls, name: str, result: Segmentation | Samples, errors: np.ndarray | None) -> "Outcome":
+    def of(
+        cls, name: str, result: Segmentation | Samples | Objects, errors: np.ndarray | None
+    ) -> "Outcome":
         """Summarise a result. ``errors`` are a model's, from its held-out examples."""
         mask = result.mask
+        if isinstance(result, Objects):
+            parts = _describe(mask, contours=result.contours)
+            parts |= {"confidence": result.confidence, "objects": replace(result, image=None)}
+            return cls(name, FOUND if result.found else NOT_FOUND, **parts)
         if not mask.any():
             return cls(name, NOT_FOUND, **_describe(mask))
         if isinstance(result, Segmentation):

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from . import grids, models, results
+from . import grids, models, objects, results
 from .figures import as_png
 
 # By name, so that drawing one kind imports no other's solver.
@@ -14,6 +14,8 @@ _PAINTERS: dict[str, Callable[..., Axes]] = {
     "Dataset": grids.dataset,
     "ElasticPrior": models.elastic_prior,
     "KernelPrior": models.kernel_prior,
+    "Object": objects.one_object,
+    "Objects": objects.objects,
     "Samples": results.bounds,
     "Segmentation": results.segmentation,
 }
@@ -24,7 +26,7 @@ def plot(obj: Any, ax: Axes | None = None, **options: Any) -> Axes:
 
     Parameters
     ----------
-    obj : Segmentation, Samples, ElasticPrior, KernelPrior, Appearance or Dataset
+    obj : Segmentation, Samples, Objects, ElasticPrior, KernelPrior, Appearance or Dataset
     ax : matplotlib.axes.Axes, optional
         By default, axes on a new figure.
     **options

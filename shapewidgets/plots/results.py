@@ -25,13 +25,13 @@ def segmentation(
     result: Segmentation, truth: ArrayLike | None = None, ax: Axes | None = None
 ) -> Axes:
     """The contour over its image, with the truth dashed."""
-    ax = _fitting(ax, result.image)
+    ax = axes_for(ax, result.image)
     draw_image(ax, result.image)
     draw_truth(ax, truth)
     if result.found:
         draw_outlines(ax, result.contours, palette.CONTOUR)
     else:
-        _note(ax, "nothing found")
+        note(ax, "nothing found")
     return ax
 
 
@@ -54,7 +54,7 @@ def bounds(
         The shares of the samples that hold the pixels on the two bounds.
     ax : matplotlib.axes.Axes, optional
     """
-    ax = _fitting(ax, samples.image)
+    ax = axes_for(ax, samples.image)
     draw_image(ax, samples.image)
     found = samples.bounds(label, levels)
     outer, inner = found[min(levels)], found[max(levels)]
@@ -62,7 +62,7 @@ def bounds(
     draw_outlines(ax, inner, palette.INNER_BOUND, 1.3)
     draw_truth(ax, truth)
     if not samples.found:
-        _note(ax, "nothing found")
+        note(ax, "nothing found")
     return ax
 
 
@@ -83,7 +83,7 @@ def marginal(
         Drawn dashed.
     ax : matplotlib.axes.Axes, optional
     """
-    ax = _fitting(ax, samples.image, 0.5)
+    ax = axes_for(ax, samples.image, 0.5)
     draw_map(ax, samples.marginal(label), cmap=HEAT, vmin=0, vmax=1)
     draw_truth(ax, truth)
     scale = ax.inset_axes((1.03, 0, 0.04, 1))
@@ -120,12 +120,13 @@ def gallery(samples: Samples, classes: int = 3, best: int = 3, ax: Axes | None =
     return ax
 
 
-def _fitting(ax: Axes | None, image: np.ndarray, beside: float = 0) -> Axes:
+def axes_for(ax: Axes | None, image: np.ndarray, beside: float = 0) -> Axes:
     """Axes with an image's proportions, and so many inches to spare beside it."""
     aspect = float(np.clip(image.shape[0] / image.shape[1], 0.25, 4)) ** 0.5
     return axes_or_new(ax, _SIDE / aspect + beside, _SIDE * aspect)
 
 
-def _note(ax: Axes, text: str) -> None:
+def note(ax: Axes, text: str) -> None:
+    """Write a few words over the foot of an image."""
     box = {"facecolor": palette.HALO, "edgecolor": "none", "alpha": 0.75, "boxstyle": "round"}
     ax.text(0.5, 0.06, text, transform=ax.transAxes, ha="center", bbox=box, color="white", size=9)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.checks import MAX_SAMPLES, as_count, check_choice
+from ..core.checks import MAX_SAMPLES, as_count, check_choice, check_levels
 from ..core.display import Displayable
 from ..core.labels import class_index, label_array
 from ..geometry.masks import as_region, outlines_of
@@ -189,10 +189,8 @@ class Samples(Displayable):
         self, label: Hashable | None = None, levels: Sequence[float] = (0.1, 0.9)
     ) -> dict[float, list[np.ndarray]]:
         """The marginal confidence bounds: ``{level: the (K, 2) outlines of H at that level}``."""
-        if np.ndim(levels) != 1 or not all(0 < level < 1 for level in levels):
-            raise ValueError(f"levels is {levels!r}; give a sequence of numbers between 0 and 1.")
         marginal = self.marginal(label)
-        return {float(level): outlines_of(marginal, level) for level in levels}
+        return {level: outlines_of(marginal, level) for level in check_levels(levels)}
 
     def occlusion(self, label: Hashable | None = None) -> np.ndarray:
         """The probability that the occluder covers each pixel; 0 if the method infers none."""

@@ -1,0 +1,66 @@
+"""Marks that add an object to a crowd, or remove one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from ..core.checks import as_array
+from ..geometry.boxes import box_of, grown
+from ..geometry.masks import TOUCHING, as_region
+from . import regions as sets
+
+_SURE = 2.0  # The log-odds of object and of core, at least, under a mark.
+
+
+@dataclass(frozen=True, eq=False)
+class Clicks:
+    """Flat indices of working pixels: those of each mark inside an object, and all outside."""
+
+    inside: list[np.ndarray]
+    outside: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        inside: ArrayLike | None,
+        outside: ArrayLike | None,
+        size: tuple[int, ...],
+        working: tuple[int, ...],
+    ) -> "Clicks":
+        """Check points or masks on an image of one size, and carry them to the working size."""
+        marked = np.zeros((2, *working), bool)
+        for plane, marks, name in zip(
+            marked, (inside, outside), ("inside", "outside"), strict=True
+        ):
+            plane[*((_points(marks, size, name) + 0.5) * working / size).astype(int).T] = True
+        pieces = sets.from_labels(ndimage.label(marked[0], TOUCHING)[0])
+        marks = [sets.pixels_of(pieces, k) for k in range(pieces.shape[0])]
+        return cls(marks, np.flatnonzero(marked[1] & ~marked[0]))
+
+    def lift(self, maps: np.ndarray, area: float) -> np.ndarray:
+        """The maps, raised over an object's extent round each mark at which they saw none."""
+        maps, size, radius = maps.copy(), maps.shape[1:], np.sqrt(area / np.pi)
+        for pixels in self.inside:
+            box = grown(box_of(pixels, size[1]), int(3 * radius) + 1, size)
+            mark, near = sets.mask_in(box, pixels, size[1]), maps[:, *box]
+            near[:, mark] = np.nan_to_num(near[:, mark])
+            if near[0, mark].min() <= 0:
+                bump = np.exp(-((ndimage.distance_transform_edt(~mark) / radius) ** 2) / 2)
+                near += (_SURE - near[0, mark].mean()) * bump.astype(np.float32)
+                near[0, mark] = near[0, mark].clip(_SURE)
+        return maps
+
+
+def _points(marks: ArrayLike | None, size: Sequence[int], name: str) -> np.ndarray:
+    array = as_array([] if marks is None else marks, name)
+    if array.shape == tuple(size):
+        return np.argwhere(as_region(array, tuple(size), name, allow_blank=True))
+    if array.size and (array.shape[-1:] != (2,) or array.dtype.kind not in "iuf"):
+        raise ValueError(f"{name} is neither (row, column) points nor a mask of the image's size.")
+    points = np.rint(array.reshape(-1, 2))
+    if not ((points >= 0) & (points < size)).all():
+        raise ValueError(f"{name} has a point beyond the image; give (row, column) points in it.")
+    return points

@@ -1,0 +1,132 @@
+"""Finding all the objects of an image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from ..appearance.images import as_image, hidden_pixels
+from ..core.threads import parallel_map
+from ..geometry.boxes import Box, box_of, corner_of, grown
+from ..geometry.masks import outlines_of, rasterize
+from ..geometry.stack import MaskStack
+from ..results.objects import Objects, pack_crops
+from . import regions as sets
+from .appearance import CrowdAppearance
+from .candidates import propose
+from .choice import choose, rate
+from .clicks import Clicks
+from .completion import complete_object, edge_field
+from .network import Network
+from .templates import Templates
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ObjectFinder:
+    """What a `Model` has learnt for finding many objects.
+
+    Attributes
+    ----------
+    appearance : CrowdAppearance
+    templates : Templates
+    rater : Network
+        From a candidate's descriptors to how well it should overlap a true object.
+    classes : tuple
+    classifier : Network or None
+        From the same descriptors to the class, if there are several.
+    errors : (m, 6) array
+        How far off the measurements of held-out objects were, in working pixels, each over its
+        1 − confidence.
+    """
+
+    appearance: CrowdAppearance
+    templates: Templates
+    rater: Network
+    classes: tuple[Any, ...]
+    classifier: Network | None
+    errors: np.ndarray
+
+    def find(
+        self, image: ArrayLike, inside: ArrayLike | None = None, outside: ArrayLike | None = None
+    ) -> Objects:
+        """All the objects. Each mark ``inside`` has its own, and none has a mark ``outside``."""
+        pixels = as_image(image)
+        hidden = hidden_pixels(pixels)
+        planes, maps = self.appearance.read(pixels, hidden)
+        if np.ptp(planes) == 0:
+            maps = -np.abs(maps) - 2
+        clicks = Clicks.of(inside, outside, hidden.shape, maps.shape[1:])
+        maps = clicks.lift(maps, self.templates.area)
+        found = propose(maps, planes, self.templates, clicks.inside)
+        confidences, presences = rate(self.rater, found.descriptors)
+        chosen = choose(found.regions, confidences, presences, clicks.inside, clicks.outside)
+        owners = np.zeros(maps.shape[1:], np.int32)
+        for number, index in reversed(list(enumerate(chosen, 1))):
+            owners.flat[sets.pixels_of(found.regions, index)] = number
+        refused = np.zeros(owners.shape, bool)
+        refused.flat[clicks.outside] = True
+
+        def outline(index: int) -> tuple[np.ndarray, ...]:
+            own = sets.pixels_of(found.regions, index)
+            return self._outline(own, owners, maps[0], refused, hidden.shape)
+
+        outlines = parallel_map(outline, chosen)
+        masks, visible = _masks(outlines, owners, hidden.shape)
+        labels, probabilities = self._classify(found.descriptors[chosen])
+        errors = self.errors / [1, 1, 1, 1, self.appearance.scale, self.appearance.scale]
+        scores = confidences[chosen], presences[chosen]
+        objects = Objects(
+            pixels, masks, visible, tuple(outlines), *scores, labels, probabilities, errors
+        )
+        shown = np.flatnonzero(visible.sums())
+        return objects[shown[np.argsort(visible.runs[visible.offsets[shown], 0])]]
+
+    def _outline(
+        self,
+        pixels: np.ndarray,
+        owners: np.ndarray,
+        odds: np.ndarray,
+        refused: np.ndarray,
+        size: Sequence[int],
+    ) -> tuple[np.ndarray, ...]:
+        """A region's completed outlines, in the pixels of an image of this size."""
+        margin, width = int(self.templates.length * 0.7) + 2, owners.shape[1]
+        tight = box_of(pixels, width)
+        box = grown(tight, margin, owners.shape)
+        beyond = [
+            (margin - inner.start + outer.start, margin - outer.stop + inner.stop)
+            for inner, outer in zip(tight, box, strict=True)
+        ]
+        own = np.pad(sets.mask_in(box, pixels, width), beyond)
+        odds = np.pad(odds[box], beyond, constant_values=np.nan)
+        hidden = np.pad((owners[box] > 0) & ~refused[box], beyond) | np.isnan(odds)
+        field = edge_field(complete_object(own, hidden, self.templates), odds)
+        corner = np.subtract(corner_of(tight), margin)
+        zoom = np.divide(size, owners.shape)
+        return tuple((points + corner + 0.5) * zoom - 0.5 for points in outlines_of(field, 0))
+
+    def _classify(self, descriptors: np.ndarray) -> tuple[tuple[Any, ...], np.ndarray]:
+        if self.classifier is None:
+            return (None,) * len(descriptors), np.ones(len(descriptors))
+        odds = expit(self.classifier.log_odds(descriptors)) + 1e-9
+        labels = tuple(self.classes[best] for best in odds.argmax(axis=1))
+        return labels, odds.max(axis=1) / odds.sum(axis=1)
+
+
+def _masks(
+    outlines: Sequence[Sequence[np.ndarray]], owners: np.ndarray, size: tuple[int, ...]
+) -> tuple[MaskStack, MaskStack]:
+    """The pixels inside each object's outlines, and those of them at which it is in view."""
+    labels, owners = np.zeros(size, np.int32), sets.resampled(owners, size)
+    crops: list[tuple[Box, np.ndarray]] = []
+    for number, own in enumerate(outlines, 1):
+        ends = [slice(int(along.min()), int(along.max()) + 1) for along in np.vstack(own).T]
+        box = grown(ends, 1, size)
+        mask = rasterize([points - corner_of(box) for points in own], labels[box].shape)
+        labels[box][mask & ((owners[box] == number) | (labels[box] == 0))] = number
+        crops.append((box, mask))
+    views = [(box, labels[box] == number) for number, (box, _) in enumerate(crops, 1)]
+    return pack_crops(crops, size), pack_crops(views, size)
