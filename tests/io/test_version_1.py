@@ -17,7 +17,7 @@ PATH = Path(__file__).with_name("version-1.shapes")
 def without_nulls(fields):
     """A field added since, with the default None or no energy, changes nothing."""
     fields = {**fields, "placement": fields.get("placement") or None}
-    return {key: value for key, value in fields.items() if value is not None}
+    return {key: value for key, value in fields.items() if value not in (None, "")}
 
 
 def members(path):
@@ -37,7 +37,7 @@ def old():
 def test_it_holds_every_type_and_opens_whole(old, tmp_path):
     content, arrays = members(PATH)
     types = set(re.findall(r'"type": "(\w+)"', json.dumps(content)))
-    assert len(types) == 15 and types <= set(SAVED_TYPES)
+    assert len(types) == 16 and types <= set(SAVED_TYPES)
     sw.save(old, tmp_path / "again.shapes")
     np.testing.assert_equal(members(tmp_path / "again.shapes"), (content, arrays))
     assert old["data"].labels == (1, 1, "b", "b", ("c", 2.5))
