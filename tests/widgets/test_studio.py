@@ -1,7 +1,10 @@
 import asyncio
 import csv
 import os
+import shutil
 import threading
+import zipfile
+from pathlib import Path
 
 import ipywidgets
 import numpy as np
@@ -11,7 +14,7 @@ from PIL import Image
 import shapewidgets as sw
 from shapewidgets.geometry.masks import outline_of
 from shapewidgets.widgets.frame.cells import family
-from shapewidgets.widgets.studio import project, watch
+from shapewidgets.widgets.studio import annotations, desk, jobs, project, watch
 
 SQUARE = [[9.5, 9.5], [9.5, 29.5], [29.5, 29.5], [29.5, 9.5]]
 
@@ -68,7 +71,7 @@ def test_a_stroke_that_arrives_late_goes_to_the_image_it_was_drawn_on(studio, fo
     studio.image = "1.png"
     send(studio, type="stroke", tool="polygon", points=SQUARE, subject=drawn_on)
     assert saved(folder).sum() == 400
-    assert (studio.image, studio._session.outlined) == ("1.png", {"0.png"})
+    assert (studio.image, [*studio._session.outlined]) == ("1.png", ["0.png"])
 
 
 def test_every_stroke_is_on_disk_at_once_and_can_be_undone(studio, folder):
@@ -103,7 +106,7 @@ def test_a_stroke_that_cannot_be_saved_is_shown_and_kept(studio, folder, monkeyp
         raise OSError("No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(project, "export", full)
+        patch.setattr(annotations, "export", full)
         send(studio, type="stroke", tool="polygon", points=SQUARE)
         assert "0.png could not be saved" in studio.status
         with pytest.raises(OSError):
@@ -134,18 +137,18 @@ def test_loaded_masks_replace_nothing(studio, folder, radar, tmp_path):
         and "2.tif is 50" in studio.status
     )
     studio.image = "1.png"
-    send(studio, type="stroke", tool="polygon", points=SQUARE)
+    send(studio, type="stroke", tool="brush", points=SQUARE, radius=1)
     assert saved(folder).sum() == 400 and saved(folder, "1.png")[radar.masks[1]].mean() > 0.95
     assert all(path.read_bytes() == content for path, content in theirs.items())
 
 
 def test_the_result_is_what_its_code_gives_through_corrections(segmented):
-    def reproduced():
+    def reproduced(code=None):
         names = {}
-        with pytest.warns(UserWarning, match="no mask"):
-            exec(segmented.code, names)
+        exec(code or segmented.code, names)
         return names["result"].table
 
+    copied, table = segmented.code, segmented.result.table
     assert segmented.result.table == reproduced()
     found = [outcome for outcome in segmented.result if outcome.status == "found"]
     worst, second = sorted(found, key=lambda outcome: outcome.confidence)[:2]
@@ -155,6 +158,7 @@ def test_the_result_is_what_its_code_gives_through_corrections(segmented):
     segmented.reject()
     assert segmented.result[worst.name].status == "drawn"
     assert segmented.result[second.name].row["area"] == 0
+    assert reproduced(copied) == table
     assert segmented.result.table == reproduced()
 
 
@@ -265,6 +269,188 @@ def test_uploads_never_replace_each_other(new_studio, folder, tmp_path):
             studio._transfer._handle_custom_msg(piece, [content[offset : offset + 5000]])
     assert sorted(path.name for path in tmp_path.glob("*-uploads/*")) == ["a (2).png", "a.png"]
     assert new_studio().folder == studio.folder == "shapewidgets-uploads"
+
+
+def upload(studio, path, fresh=False):
+    content = path.read_bytes()
+    piece = {"name": path.name, "size": len(content), "offset": 0, "fresh": fresh, "last": True}
+    studio._transfer._handle_custom_msg(piece, [content])
+
+
+def test_uploads_can_lose_an_image_or_start_afresh(studio, folder):
+    with pytest.raises(ValueError, match="not uploaded"):
+        studio.remove_image()
+    for k in range(2):
+        upload(studio, folder / f"{k}.png")
+    studio.image = "0.png"
+    studio.outline(SQUARE)
+    studio.remove_image()
+    assert studio._outline.strip.names == ["1.png"]
+    upload(studio, folder / "0.png")
+    assert saved(Path(studio.folder)).sum() == 400
+    upload(studio, folder / "2.png", fresh=True)
+    assert (studio.folder, studio._outline.strip.names) == ("shapewidgets-uploads-2", ["2.png"])
+    assert len(list(Path("shapewidgets-uploads").glob("*.png"))) == 2
+
+
+@pytest.fixture
+def classified(studio, radar):
+    for k, label in enumerate(["tank", "Tank ", "truck", "truck"]):
+        studio.image, studio.label = f"{k}.png", label
+        studio.outline(radar.masks[k])
+    studio.segment()
+    studio.wait()
+    return studio
+
+
+def test_classes_are_saved_as_shown_and_review_can_be_undone(classified):
+    studio, before = classified, classified.result.table
+    assert [outcome.label for outcome in studio.result][:4] == ["tank", "tank", "truck", "truck"]
+    for name in ("4.png", "5.png"):
+        studio.image = name
+        shown = studio.result[name]
+        caption = next(p.caption for p in studio._review.gallery.panels if p.key == name)
+        assert studio.label == shown.label and caption.endswith(shown.label)
+    studio.accept()
+    assert (studio.result["5.png"].status, studio.result["5.png"].label) == ("drawn", shown.label)
+    studio.image, studio.label = "4.png", "bus"
+    corrected = studio.result.table
+    assert (corrected[4]["label"], corrected[4]["area"]) == ("bus", before[4]["area"])
+    studio.undo()
+    studio.undo()
+    assert studio.result.table == before and studio.image == "5.png"
+    studio.redo()
+    studio.redo()
+    assert studio.result.table == corrected
+    studio.revert()
+    assert studio.result.table[4] == before[4]
+
+
+def test_a_double_click_decides_one_image(segmented, monkeypatch):
+    monkeypatch.setattr(desk, "_DOUBLE_CLICK", 1e6)
+    segmented._review._accept.click()
+    segmented._review._accept.click()
+    assert "3 drawn" in segmented.result.summary
+
+
+def test_an_outline_replaces_a_result_and_removing_it_leaves_nothing(segmented, folder):
+    name, other = "4.png", "5.png"
+    segmented.image = name
+    segmented.accept()
+    segmented.image, segmented.page = name, "outline"
+    send(segmented, type="stroke", tool="polygon", points=SQUARE)
+    assert segmented.result[name].row["area"] == 400
+    for shift, area in ((5, 400), (60, 800)):
+        send(segmented, type="stroke", tool="polygon", points=np.add(SQUARE, shift).tolist())
+        assert segmented.result[name].row["area"] == area
+    for segmented.image in (name, other):
+        send(segmented, type="action", name="clear")
+        assert segmented.result[segmented.image].row["area"] == 0
+
+
+def test_a_folder_opens_as_it_was_left(segmented, new_studio, folder):
+    segmented.prior = "none"
+    segmented.wait()
+    segmented.accept()
+    segmented.close()
+    again = new_studio(folder)
+    assert (again.page, again.image, again.prior) == ("review", segmented.image, "none")
+    assert again.result.table == segmented.result.table
+    assert again._review._summary.value.startswith("Refit to learn from")
+    again.export()
+    again.wait()
+    assert "Exported 6 of 6" in again.status
+
+
+def test_stop_keeps_the_results_that_have_not_been_replaced(segmented, monkeypatch):
+    reached, go_on = threading.Event(), threading.Event()
+
+    def held_up(*_):
+        reached.set()
+        go_on.wait()
+        yield from ()
+
+    before = segmented.result.table
+    monkeypatch.setattr(jobs, "iter_outcomes", held_up)
+    segmented.prior = "none"
+    reached.wait()
+    segmented._runner._deliver()
+    segmented.stop()
+    go_on.set()
+    assert "from the model before" in segmented._review._summary.value
+    segmented.export("out")
+    segmented.wait()
+    sw.export(before, "before.csv")
+    assert Path("out/measurements.csv").read_bytes() == Path("before.csv").read_bytes()
+
+
+def test_work_follows_an_images_content(classified, new_studio, folder, radar):
+    before = {outcome.name: outcome.row for outcome in classified.result}
+    classified.close()
+    for old, new in (("0", "x"), ("2", "0"), ("x", "2"), ("4", "label_01")):
+        (folder / f"{old}.png").rename(folder / f"{new}.png")
+    Image.open(folder / "3.png").save(folder / "3.tif")
+    (folder / "3.png").unlink()
+    shutil.move(folder / "1.png", "away.png")
+    Image.fromarray(radar.images[1].T).save(folder / "1.png")
+    studio = new_studio(folder)
+    assert "1.png changed" in studio.status
+    moves = {"0.png": "2.png", "2.png": "0.png", "3.tif": "3.png", "5.png": "5.png"}
+    moves["label_01.png"] = "4.png"
+    assert studio.result.table == [before[old] | {"image": new} for new, old in moves.items()]
+    shutil.move("away.png", folder / "back.png")
+    assert new_studio(folder).result["back.png"].row == before["1.png"] | {"image": "back.png"}
+
+
+def test_an_image_replaced_in_place_loses_its_outline_at_once(segmented, folder, radar):
+    Image.fromarray(radar.images[0].T).save(folder / "0.png")
+    segmented.image = "0.png"
+    assert "0.png" not in [outcome.name for outcome in segmented.result]
+
+
+def test_images_named_like_masks_are_learnt_from(folder, new_studio, radar):
+    for k in range(6):
+        (folder / f"{k}.png").rename(folder / f"label_{k}.png")
+    studio = new_studio(folder, prior="none")
+    for k in range(2):
+        studio.image = f"label_{k}.png"
+        studio.outline(radar.masks[k])
+    studio.segment()
+    studio.wait()
+    assert studio._review._summary.value.startswith("2 examples")
+
+
+def test_work_survives_changes_of_permission(segmented, new_studio, folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda path, _: not Path(path).is_relative_to(folder))
+        locked = new_studio(folder)
+        assert locked.result.table == segmented.result.table
+        locked.accept()
+    assert len(list(folder.glob("*/masks/*.png"))) == 2
+    assert new_studio(folder).result.table == locked.result.table != segmented.result.table
+
+
+def test_a_damaged_table_of_classes_is_named(studio, new_studio, folder):
+    studio.outline(SQUARE)
+    (folder / project.WORKSPACE / "masks/labels.csv").write_text("nonsense")
+    with pytest.raises(ValueError, match=r"labels\.csv"):
+        new_studio(folder).wait()
+
+
+def test_a_folder_of_version_1_opens_whole(new_studio, tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "version-1-folders.zip") as archive:
+        archive.extractall(tmp_path / "old")
+    folder = tmp_path / "old/images"
+    table = folder / project.WORKSPACE / "results/measurements.csv"
+    exported = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
+    new_studio(folder).close()
+    (folder / "0.png").rename(folder / "0a.png")
+    studio = new_studio(folder)
+    assert studio.page == "review" and len(studio.result) == len(exported) == 6
+    for outcome, row in zip(studio.result, exported, strict=True):
+        assert (outcome.status, outcome.label or "") == (row["status"], row["label"])
+        mask = sw.read_image(table.with_name("masks") / f"{row['image'][0]}_mask.png")
+        np.testing.assert_array_equal(outcome.mask, mask > 0)
 
 
 def test_practice_writes_nothing_until_there_is_something_to_keep(new_studio, tmp_path):

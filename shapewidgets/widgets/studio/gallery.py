@@ -15,8 +15,8 @@ from ..frame.layout import box, note
 from ..frame.runner import Runner
 from .project import Project
 
-_SIDE = 160
-_MOST_CACHED = 400
+_SIDE = 256
+_MOST_CACHED = 200
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,13 @@ class Gallery(ipywidgets.Box):
         self.names: Sequence[str] = ()
         self._describe, self._size, self._first = describe, columns * rows, 0
         self._project: Project | None = None
+        self._changes = 0
         self._pictures: dict[str, list[scene.Layer]] = {}
         self._position = note()
         self._back = button("‹", "Previous page", lambda: self._turn(-1))
         self._forward = button("›", "Next page", lambda: self._turn(1))
-        pager = box("sw-pager", self._back, self._position, self._forward)
-        super().__init__([self.canvas, pager], _dom_classes=["sw-gallery"])
+        self.pager = box("sw-pager", self._back, self._position, self._forward)
+        super().__init__([self.canvas, self.pager], _dom_classes=["sw-gallery"])
 
     @property
     def panels(self) -> list[scene.Panel]:
@@ -59,8 +60,9 @@ class Gallery(ipywidgets.Box):
 
     def show(self, project: Project, names: Sequence[str], selected: str) -> None:
         """List some images, and turn to the page of a newly selected one."""
-        if project is not self._project or len(self._pictures) > _MOST_CACHED:
-            self._project, self._pictures = project, {}
+        fresh = (project, project.changes) != (self._project, self._changes)
+        if fresh or len(self._pictures) > _MOST_CACHED:
+            self._project, self._changes, self._pictures = project, project.changes, {}
         if self._pictures.get(selected) == []:  # It may have been on its way into the folder.
             del self._pictures[selected]
         self.names = names

@@ -2,16 +2,18 @@
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
 from ...io.access import listing
+from ...io.labels import describe_lookalikes
 from ...pipeline.outcome import FOUND
 from ..display import scene
 from ..display.canvas import Canvas
 from ..frame import controls
-from ..frame.layout import box, note, row, section, sidebar, stage
+from ..frame.layout import box, note, row, section, set_visible, sidebar, stage
+from . import uploads
 from .gallery import Gallery
 from .session import Session
 
@@ -44,7 +46,12 @@ def field(
     )
     ipywidgets.dlink((studio, name), (control, "value"))
     enter = enter or functools.partial(setattr, studio, name)
-    control.observe(lambda change: enter(change.new), "value")
+
+    def commit(change: Any) -> None:
+        enter(change.new)
+        control.value = getattr(studio, name)  # The trait may have spelt it otherwise.
+
+    control.observe(commit, "value")
     return control
 
 
@@ -76,6 +83,9 @@ class OutlinePage:
         tips = [tip for _, tip in _PRIORS.values()]
         priors = {label: value for label, (value, _) in _PRIORS.items()}
         self._start = action("", "Learn from the examples, and segment", studio.segment, True)
+        self._remove = action(
+            "Remove", "Take this image out of the uploads", studio._moving_on(studio.remove_image)
+        )
         self.box = box(
             "sw-page",
             self.strip.add_class("sw-strip"),
@@ -88,6 +98,7 @@ class OutlinePage:
                     row(
                         action("Previous", "The image before", lambda: studio._step(-1)),
                         action("Next", "The image after", lambda: studio._step(1)),
+                        self._remove,
                     ),
                 ),
                 section("Examples", self._count, masks),
@@ -105,6 +116,7 @@ class OutlinePage:
         count, total = len(session.outlined), len(session.project.names)
         self.strip.show(session.project, session.project.names, name)
         self._name.value = name
+        set_visible(self._remove, uploads.is_set(session.project.folder))
         self._label.options = sorted(set(session.labels.values()))
         advice = "Every stroke is saved."
         if count < 5:
@@ -127,16 +139,28 @@ class ReviewPage:
         )
         self.gallery.canvas.on_select(studio._guarded(studio._choose))
         self._preview = Canvas(label="The chosen result")
-        self._shown: tuple[Session, str] | None = None
+        self._shown = ""
         self._details, self._summary = note(), note()
-        self._accept = action("Accept", "Make this result an example", studio.accept)
+        self._label = field(studio, "label", "Class (optional)")
+        self._accept = action(
+            "Accept", "Make this result an example", studio._moving_on(studio.accept)
+        )
+        self._undo = action("Undo", "Take back the last change (Ctrl+Z)", studio.undo)
+        self._redo = action("Redo", "Make it again (Ctrl+Shift+Z)", studio.redo)
+        self._revert = action("Revert", "Drop your outline for the model's result", studio.revert)
+        history = [self._undo.add_class("sw-undo"), self._redo.add_class("sw-redo"), self._revert]
+        self.gallery.pager.children += (box("sw-history", *history),)
         self._refit = action(
             "Refit", "Learn from the examples, and segment every image", studio.segment
         )
         verdicts = row(
             self._accept,
             action("Correct", "Mend or redraw this outline", studio._correct),
-            action("No object", "Record that this image has no object", studio.reject),
+            action(
+                "No object",
+                "Record that this image has no object",
+                studio._moving_on(studio.reject),
+            ),
         )
         exports = row(
             action("Export", "Write the table, masks and outlines", studio.export, True),
@@ -156,19 +180,19 @@ class ReviewPage:
             self.gallery,
             sidebar(
                 self._preview,
-                box("sw-stack", self._details, verdicts, explorers),
+                box("sw-stack", self._details, self._label, verdicts, explorers),
                 section("Model", self._summary, beside=self._refit),
                 exports,
             ),
-        )
+        ).add_class("sw-review")
 
-    def draw(self, session: Session, name: str) -> None:
+    def draw(self, session: Session, name: str, settings: dict) -> None:
         """Show a session, with one of its results chosen."""
         self.gallery.show(session.project, session.ranked(), name)
-        if self._shown != (session, name):
-            self._shown = session, name
+        if self._shown != session.project.subject(name):
+            self._shown = session.project.subject(name)
             try:
-                self._preview.set_backdrop([scene.picture(session.project.image(name), 512)])
+                self._preview.set_backdrop([scene.picture(session.project.image(name), 1024)])
             except (ValueError, OSError):  # The details give the reason.
                 self._preview.set_backdrop([])
         card, outcome = session.result_card(name), session.outcome(name)
@@ -177,20 +201,29 @@ class ReviewPage:
         lines = scene.lines(card.outlines, card.color)
         self._preview.show([scene.Panel([lines], title=name, caption=trust)])
         self._details.value = session.details(name)
-        self._accept.disabled = not found
-        self._summary.value = _summary(session)
+        self._label.options = sorted(set(session.labels.values()))
+        set_visible(self._label, bool(session.labels))
+        self._label.disabled = not card.outlines
+        self._accept.disabled = not card.outlines
+        self._undo.disabled, self._redo.disabled = not session.edits.done, not session.edits.undone
+        self._revert.disabled = name not in session.outlined or session.proposal(name) is None
+        self._summary.value = _summary(session, settings)
         self._refit.description = "Refit" if session.run else "Segment all"
         for control in self._needing_a_run:
             control.disabled = session.run is None
 
 
-def _summary(session: Session) -> str:
+def _summary(session: Session, settings: dict) -> str:
+    """What the model is, or why it should be fitted again."""
     if session.run is None:
         return "No model yet."
-    parts = [f"{len(session.run.examples)} examples.", session.run.summary]
-    if session.edited:
-        parts = [f"Refit to learn from {listing(sorted(session.edited), 2)}."]
-    return " ".join(parts)
+    if edited := session.edited:
+        return f"Refit to learn from {listing(edited, 2)}."
+    if outdated := session.outdated:
+        return f"The results of {listing(outdated, 2)} are from the model before. Refit to go on."
+    if session.run.settings not in ({}, settings):
+        return "Refit to use the shape prior that you have chosen."
+    return f"{session.run.summary} {describe_lookalikes(session.labels.values())}".strip()
 
 
 class ExplorePage:
@@ -203,6 +236,11 @@ class ExplorePage:
             "sw-bar",
             action("‹ Back", "Return to the results", lambda: setattr(studio, "page", "review")),
             note("Move the sliders or paint on the image until the result is right."),
-            action("Accept as example", "Save this result as an example", studio.accept, True),
+            action(
+                "Accept as example",
+                "Save this result as an example",
+                studio._moving_on(studio.accept),
+                True,
+            ),
         )
         self.box = box("sw-explore", bar, self.nest)

@@ -11,8 +11,6 @@ from ...io.access import write_bytes
 from ...io.pictures import is_picture
 from .project import WORKSPACE
 
-UPLOADS = Path("shapewidgets-uploads")
-
 _LAST_OPENED = Path(".shapewidgets-last-folder")
 _MOST_FOLDERS, _MOST_ENTRIES = 100, 200
 

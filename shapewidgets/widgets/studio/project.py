@@ -1,35 +1,41 @@
-"""A folder of images and the outlines drawn for it. The files are the only state."""
+"""A folder of images, and the workspace that holds the work done on them."""
 
 import contextlib
 import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...datasets.dataset import Dataset
 from ...datasets.shadows import radar
-from ...io.access import FilePath, as_path, free_name, listing, write_bytes
+from ...io.access import FilePath, as_path, listing, write_bytes
 from ...io.encoding import fingerprint
-from ...io.exports import export
-from ...io.folders import read_examples, read_region
-from ...io.images import read_image
+from ...io.folders import read_region
 from ...io.labels import read_labels
+from ...io.masks import without_specks
 from ...io.pairing import LABELS_FILE, Pairing, describe_unpaired, list_masks, pair_files
-from ...pipeline.sources import Source, name_sources, open_source
+from ...pipeline.sources import Source, as_text, name_sources, open_source
+from .annotations import Annotation, Annotations
+from .identities import Identities
+from .notes import read_note, write_note
 
 WORKSPACE = "shapewidgets-studio"
 PRACTICE = "shapewidgets-practice"
 
-_MASK_ENDING = "_mask.png"
+# Of the workspace's layout. Version 1 had no file of settings, which is where this is kept.
+_VERSION = 2
+_SETTINGS = "studio.json"
+_IDENTITIES = ".images.json"
 
 
 class Project:
     """Images, which are only ever read, and a workspace for everything that the Studio makes.
 
-    The workspace is a folder inside the images' own, or inside the working folder if theirs is
-    read-only. Its ``masks`` are what `read_dataset` reads. It appears at the first write.
+    The workspace is a folder inside the images' own, and appears at the first write. If that is
+    read-only, the work goes on in the working folder, from whatever had been done before.
     """
 
     def __init__(self, folder: FilePath, sources: Mapping[str, Source] | None = None) -> None:
@@ -38,144 +44,203 @@ class Project:
             self.folder = self.folder.parent
         self.sources = sources or name_sources(self.folder)
         self.names = list(self.sources)
-        self.workspace = self.folder / WORKSPACE
-        if self.folder.exists() and not os.access(self.folder, os.W_OK):
-            key = fingerprint(str(self.folder))[:8]
-            self.workspace = Path.cwd() / WORKSPACE / f"{self.folder.name}-{key}"
-        self.masks = self.workspace / "masks"
+        self.workspace = self._inner = self.folder / WORKSPACE
+        outer = Path.cwd() / WORKSPACE / f"{self.folder.name}-{fingerprint(str(self.folder))[:8]}"
+        place = self._inner if self._inner.exists() else self.folder
+        if outer.exists() or (place.exists() and not os.access(place, os.W_OK)):
+            self.workspace = outer
+        if self.settings().get("version", 1) > _VERSION:
+            raise ValueError(f"{self.workspace} is from a newer shapewidgets; install that one.")
+        self.annotations = Annotations(self.workspace)
+        if self.workspace != self._inner:
+            self.annotations.take_from(Annotations(self._inner))
+        self._identities = Identities(self.find(_IDENTITIES))
+        self._strayed: list[str] = []
+        self.changes = 0  # How often the images have been seen to change.
+        self._match()
 
     @property
     def summary(self) -> str:
-        """What the folder holds, in a few words."""
-        return f"{len(self.names)} image{'s' * (len(self.names) > 1)}"
+        """What the folder holds, and which outlines lost their images at the last look."""
+        text = f"{len(self.names)} image{'s' * (len(self.names) > 1)}."
+        if self._strayed:
+            text += f" {listing(self._strayed, 3)} changed or left; the outlines are set aside."
+        return text
+
+    @property
+    def digests(self) -> Mapping[str, str]:
+        """The digest of each image that has been worked on or looked at, by name."""
+        return self._identities.digests
+
+    def identify(self, name: str, pixels: str = "") -> str:
+        """An image's digest, as it was at the last `rescan` if it was known then."""
+        if name in self.digests or name not in self.sources:
+            return self.digests.get(name, "")
+        return self._identities.identify(name, self.sources[name], pixels)
+
+    def has_changed(self, name: str) -> bool:
+        """Whether an image has been replaced since it was identified."""
+        known = self.identify(name)
+        return not self._identities.is_still(name, self.sources[name], known)
 
     def rescan(self) -> bool:
-        """List the images again, and return whether any have come or gone."""
+        """Look at the images again, and return whether any have come, gone or changed."""
+        before = self.names, {**self.digests}
         with contextlib.suppress(ValueError, OSError):  # Choosing an image shows the reason.
-            if (sources := name_sources(self.folder)) != self.sources:
-                self.sources, self.names = sources, list(sources)
-                return True
-        return False
+            self.sources = self._list()
+            self.names = list(self.sources)
+        self._match()
+        changed = before != (self.names, self.digests)
+        self.changes += changed
+        return changed
 
     def subject(self, name: str) -> str:
         """What tells an image from all others, those of other folders too."""
-        return fingerprint(str(self.folder / name))
+        return fingerprint((str(self.folder / name), self.digests.get(name)))
 
     def image(self, name: str) -> np.ndarray:
         """Read one image."""
         return open_source(self.sources[name])
 
-    def outlined(self) -> list[str]:
-        """The names of the images that have a mask."""
-        present = {path.name for path in self.masks.glob(f"*{_MASK_ENDING}")}
-        return [name for name in self.names if name + _MASK_ENDING in present]
+    def find(self, file: str) -> Path:
+        """Where to read a file of the workspace. It may date from before the folder was locked."""
+        return (self.workspace if (self.workspace / file).exists() else self._inner) / file
 
-    def mask(self, name: str) -> np.ndarray | None:
-        """An image's mask exactly as it was drawn, if it has one."""
-        path = self.masks / (name + _MASK_ENDING)
-        return np.atleast_3d(read_image(path)).max(axis=2) > 0 if path.exists() else None
+    def settings(self) -> dict[str, Any]:
+        """The Studio's controls, as they were left."""
+        return read_note(self.find(_SETTINGS))
 
-    def labels(self) -> dict[str, str]:
-        """The class of each image that has been given one."""
-        labels = read_labels(self.masks / LABELS_FILE, [Path(name) for name in self.names])
-        return {path.name: label for path, label in labels.items()}
-
-    def set_mask(self, name: str, mask: np.ndarray | None) -> None:
-        """Save a mask; a blank one says that there is no object. None moves it to ``removed``."""
-        path = self.masks / (name + _MASK_ENDING)
-        if mask is not None:
-            self.prepare()
-            export(mask, path)
-        elif name in self.outlined():
-            self.prepare()
-            (self.workspace / "removed").mkdir(exist_ok=True)
-            path.rename(free_name(self.workspace / "removed" / path.name))
-
-    def set_labels(self, changes: Mapping[str, str]) -> None:
-        """Save the classes of some images; "" is no class."""
-        labels = self.labels()
-        if any(labels.get(name, "") != label for name, label in changes.items()):
-            self.prepare()
-            rows = [
-                {"image": name, "label": label} for name, label in (labels | {**changes}).items()
-            ]
-            export(rows, self.masks / LABELS_FILE)
+    def keep(self, **settings: Any) -> None:
+        """Save the Studio's controls, if there is work for them to go with."""
+        if self.workspace.exists():
+            self._identities.save(self.workspace / _IDENTITIES)
+            earlier = self.settings()
+            if (settings := earlier | settings | {"version": _VERSION}) != earlier:
+                write_note(self.workspace / _SETTINGS, settings)
 
     def prepare(self) -> None:
         """Make the workspace."""
-        self.masks.mkdir(parents=True, exist_ok=True)
+        self.annotations.masks.mkdir(parents=True, exist_ok=True)
 
-    def check_examples(self) -> None:
-        """Say what has to be done before a model can be fitted, if anything."""
-        outlined, labels = self.outlined(), self.labels()
-        if not outlined:
-            raise ValueError(
-                "Outline the object in a few images first; five to ten is a good start."
-            )
-        unlabelled = [name for name in outlined if name not in labels]
-        if len(unlabelled) == len(outlined):
-            return
-        if missing := [name for name in unlabelled if np.any(self.mask(name))]:
-            raise ValueError(f"Give a class to {listing(missing)}, as the other examples have one.")
+    def outlined(self) -> dict[str, str]:
+        """The name that each outlined image's mask is under: its own, or that of an exact copy."""
+        own = {name: name for name in self._masked() if name in self.sources}
+        holders = {self.digests[name]: name for name in sorted(own) if name in self.digests}
+        known = list(self.digests.items())
+        return {name: holders[digest] for name, digest in known if digest in holders} | own
+
+    def read(self, holder: str, label: str = "") -> Annotation | None:
+        """The annotation that is under a name."""
+        return self.annotations.read(holder, label)
+
+    def annotation(self, name: str) -> Annotation | None:
+        """An image's mask and class as they are on disk, if it has been outlined."""
+        holder = self.outlined().get(name, name)
+        return self.read(holder, self.annotations.labels().get(holder, ""))
+
+    def annotate(self, name: str, annotation: Annotation | None) -> None:
+        """Save an image's mask and class, or move its mask to ``removed``."""
+        self.prepare()
+        holder = self.outlined().get(name, name)
+        if annotation is None:
+            self.annotations.remove(holder)
+        else:
+            self.annotations.write_mask(holder, self.identify(name), annotation)
+            self.annotations.write_labels({holder: annotation.label})
 
     def examples(self) -> Dataset:
-        """The outlined images, as `read_dataset` gives them."""
+        """The outlined images, each once."""
         self.prepare()
-        return read_examples(self.folder, self.masks)[0]
+        holders, labels = set(self.outlined().values()), self.annotations.labels()
+        found = {name: self.read(name) for name in self.names if name in holders}
+        masks = {name: without_specks(each.mask) for name, each in found.items() if each}
+        classes = [labels.get(name) for name in masks]
+        images = [self.image(name) for name in masks]
+        return Dataset(images, list(masks.values()), classes if any(classes) else None, list(masks))
 
     def load_masks(self, folder: FilePath) -> Iterator[str]:
         """Copy in a folder's masks and classes, except where an image is outlined already.
 
         Each step yields an account of the work so far.
         """
-        images = [self.folder / name for name in self.names]
-        pairing = pair_files(images, list_masks(folder, self.folder))
+        files = {path: name for name, path in self.files().items()}
+        pairing = pair_files(list(files), list_masks(folder, self.folder))
         strays = describe_unpaired(Pairing({}, [], pairing.lone_masks))
         if not pairing.masks:
             raise ValueError(
                 f"No file in {folder} is named after an image, as a_mask.png. {strays}"
             )
-        outlined = set(self.outlined())
-        wanted = {
-            image: mask for image, mask in pairing.masks.items() if image.name not in outlined
-        }
+        outlined = self.outlined()
+        wanted = {file: mask for file, mask in pairing.masks.items() if files[file] not in outlined}
         labels = read_labels(as_path(folder) / LABELS_FILE, list(wanted))
-        self.set_labels({image.name: label for image, label in labels.items()})
-        loaded, kept = 0, len(pairing.masks) - len(wanted)
+        loaded, kept = {}, len(pairing.masks) - len(wanted)
         notes = [f"Kept the {kept} outlined here."] * bool(kept) + [strays] * bool(strays)
-        for image, path in wanted.items():
-            try:
-                mask = read_region(path, self.image(image.name).shape)
-                if mask.all():
-                    raise ValueError(f"{path.name} is all one colour, and was left out.")
-                if self.mask(image.name) is None:  # It may have been outlined meanwhile.
-                    self.set_mask(image.name, mask)
-                    loaded += 1
-            except ValueError as error:
-                notes.append(str(error))
-            yield f"Loaded {loaded} masks…"
-        yield " ".join([f"Loaded {loaded} masks.", *notes])
+        self.prepare()
+        try:
+            for file, path in wanted.items():
+                name = files[file]
+                try:
+                    mask = read_region(path, self.image(name).shape)
+                    if mask.all():
+                        raise ValueError(f"{path.name} is all one colour, and was left out.")
+                    if self.read(name) is None:  # It may have been outlined meanwhile.
+                        self.annotations.write_mask(name, self.identify(name), Annotation.of(mask))
+                        loaded[name] = labels.get(file, "")
+                except ValueError as error:
+                    notes.append(str(error))
+                yield f"Loaded {len(loaded)} masks…"
+        finally:
+            self.annotations.write_labels(loaded)
+        yield as_text(" ".join([f"Loaded {len(loaded)} masks.", *notes]))
+
+    def files(self) -> dict[str, Path]:
+        """The file of each image, to pair masks with."""
+        return {n: s if isinstance(s, Path) else self.folder / n for n, s in self.sources.items()}
+
+    def _list(self) -> Mapping[str, Source]:
+        return name_sources(self.folder)
+
+    def _masked(self) -> set[str]:
+        return self.annotations.names()
+
+    def _match(self) -> None:
+        """Give each mask to the image that it was drawn on."""
+        masked = self.annotations.names()
+        self._identities.refresh(self.sources, masked)
+        misfits = []
+        for name in sorted(masked & self.digests.keys()):
+            if not self.annotations.image_digest(name) and not self._adopt(name):
+                misfits.append(name)
+        self._strayed = misfits + self.annotations.follow(self.digests)
+
+    def _adopt(self, name: str) -> bool:
+        """Give a mask that names no image to the image of its name, if it fits that."""
+        with contextlib.suppress(ValueError):  # Choosing the image shows what is wrong with it.
+            annotation = self.annotations.read(name, "")
+            if annotation and annotation.region.image_shape != self.image(name).shape[:2]:
+                self.annotations.remove(name)
+                return False
+            self.annotations.bind(name, self.digests[name])
+        return True
 
 
 class Practice(Project):
     """Simulated radar images, some outlined. They become files when there is work to keep."""
 
     def __init__(self) -> None:
-        super().__init__(PRACTICE, {name: image for name, (image, _) in _practice().items()})
         self._starters = {name: mask for name, (_, mask) in list(_practice().items())[1:7]}
+        super().__init__(PRACTICE, self._list())
+        for name in self.names:
+            self.identify(name)
 
     @property
     def summary(self) -> str:
-        return f"{len(self.names)} simulated radar images, to practise on"
+        return f"{len(self.names)} simulated radar images, to practise on."
 
-    def rescan(self) -> bool:
-        return False
-
-    def outlined(self) -> list[str]:
-        return super().outlined() if self.masks.exists() else list(self._starters)
-
-    def mask(self, name: str) -> np.ndarray | None:
-        return super().mask(name) if self.masks.exists() else self._starters.get(name)
+    def read(self, holder: str, label: str = "") -> Annotation | None:
+        if self.annotations.masks.exists():
+            return super().read(holder, label)
+        return Annotation.of(self._starters[holder]) if holder in self._starters else None
 
     def prepare(self) -> None:
         from imagecodecs import png_encode
@@ -183,9 +248,15 @@ class Practice(Project):
         for name, (image, _) in _practice().items():
             if not (self.folder / name).exists():
                 write_bytes(self.folder / name, bytes(png_encode(np.uint8(np.rint(255 * image)))))
-        if not self.masks.exists():
+        if not self.annotations.masks.exists():
             for name, mask in self._starters.items():
-                export(mask, self.masks / (name + _MASK_ENDING))
+                self.annotations.write_mask(name, self.identify(name), Annotation.of(mask))
+
+    def _list(self) -> Mapping[str, Source]:
+        return {name: image for name, (image, _) in _practice().items()}
+
+    def _masked(self) -> set[str]:
+        return super()._masked() if self.annotations.masks.exists() else set(self._starters)
 
 
 @functools.cache

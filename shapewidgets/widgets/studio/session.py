@@ -1,17 +1,24 @@
 """What the Studio knows of one folder: the model's outcomes, with the user's masks over them."""
 
 import contextlib
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from ...appearance.images import as_image
 from ...io.paint import without_specks
+from ...io.access import listing
+from ...io.archive import save
+from ...io.encoding import fingerprint
+from ...io.labels import describe_lookalikes
 from ...pipeline.batch import Batch, area_text
 from ...pipeline.outcome import DRAWN, FAILED, FOUND, Outcome
 from ...plots import palette
 from .editor import EXAMPLE
+from .edits import Edits
 from .gallery import Card
-from .jobs import MODEL_FILE, Run
 from .project import Project
+from .run import load_run, save_run
 
 _LONGEST_CAPTION = 10
 
@@ -21,59 +28,131 @@ class Session:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.run: Run | None = None
-        self.begun = False  # Whether a run has been asked for, even if it has no model yet.
-        self.edited: set[str] = set()
+        self.edits = Edits(project)
+        self.notice = ""
+        try:
+            self.run = load_run(project)
+        except ValueError as error:
+            self.run, self.notice = None, f" Segment again: {error}"
+        for outcome in self.run.outcomes.values() if self.run else ():
+            project.identify(outcome.name)
+        self._kept = self.run
+        self.begun = self.run is not None  # A run may be asked for, and have no model yet.
         self.reload()
 
-    def reload(self) -> None:
-        """Read again which images are outlined, and their classes."""
-        self.outlined, self.labels = set(self.project.outlined()), self.project.labels()
-        self._drawn: dict[str, Outcome] = {}
+    def reload(self, only: str | None = None) -> None:
+        """Read again which images are outlined, and their masks, or ``only`` one image's."""
+        self.outlined, labels = self.project.outlined(), self.project.annotations.labels()
+        self.labels = {n: labels[holder] for n, holder in self.outlined.items() if holder in labels}
+        if only is None:
+            self._drawn: dict[str, tuple[Outcome, str]] = {}
+        else:
+            for name in {only, self.outlined.get(only, only)}:
+                self._drawn.pop(name, None)
 
-    def note_edit(self, name: str) -> None:
-        """Take account of a change to one image's mask or class."""
-        kept = {other: outcome for other, outcome in self._drawn.items() if other != name}
-        self.reload()
-        self._drawn = kept
-        self.edited.add(name)
+    def keep_run(self) -> None:
+        """Save the run, if it has changed."""
+        if self.run is not None and self.run is not self._kept:
+            save_run(self.run, self.project)
+            self._kept = self.run
 
     def proposal(self, name: str) -> Outcome | None:
         """The model's outcome for an image, if it has one."""
-        return None if self.run is None else self.run.outcomes.get(name)
+        key = self.project.digests.get(name, "")
+        outcome = self.run.outcomes.get(key or name) if self.run else None
+        return outcome and replace(outcome, name=name, digest=key)
 
     def outcome(self, name: str) -> Outcome | None:
         """The image's own mask if it has one, and otherwise the model's outcome."""
-        if name in self.outlined and name not in self._drawn:
-            try:
-                if (mask := self.project.mask(name)) is not None:
-                    label = self.labels.get(name)
-                    self._drawn[name] = Outcome.drawn(name, without_specks(mask), label)
-            except ValueError as error:
-                self._drawn[name] = Outcome(name, FAILED, str(error))
-        return self._drawn.get(name) or self.proposal(name)
+        if name not in self.outlined:
+            return self.proposal(name)
+        return replace(self._read(self.outlined[name])[0], name=name)
+
+    def label(self, name: str) -> str | None:
+        """The class that an image has, or None if it has neither an outline nor a result."""
+        if name in self.outlined:
+            return self.labels.get(name, "")
+        if (proposal := self.proposal(name)) is None or not proposal.contours:
+            return None
+        classes = set(self.labels.values())
+        sole = classes.pop() if len(classes) == 1 else ""
+        return sole if proposal.label is None else str(proposal.label)
+
+    def spelling(self, label: str, name: str) -> str:
+        """A class as other images have it, if it differs from theirs only in case or spacing."""
+        others = sorted({each for other, each in self.labels.items() if other != name})
+        alike = (each for each in others if describe_lookalikes([each, label]))
+        return label if label in others else next(alike, label)
+
+    def stamps(self) -> dict[str, str]:
+        """A digest of each example's mask and class, by the digest of its image."""
+        holders = set(self.outlined.values())
+        return {self.project.identify(name): self._read(name)[1] for name in holders}
+
+    def check_examples(self) -> None:
+        """Say what has to be done before a model can be fitted, if anything."""
+        if not self.outlined:
+            raise ValueError(
+                "Outline the object in a few images first; five to ten is a good start."
+            )
+        missing = [
+            name
+            for name in self.project.names
+            if name in self.outlined and name not in self.labels
+            if self._read(self.outlined[name])[0].contours
+        ]
+        if self.labels and missing:
+            raise ValueError(f"Give a class to {listing(missing)}, as the other examples have one.")
+
+    @property
+    def edited(self) -> list[str]:
+        """The images whose masks or classes are not those that the model learnt from."""
+        if self.run is None or (learnt := self.run.learnt) is None:
+            return []
+        stamps = self.stamps()
+        return self._names(key for key in {*stamps, *learnt} if stamps.get(key) != learnt.get(key))
+
+    @property
+    def outdated(self) -> list[str]:
+        """The images whose results are still an earlier model's."""
+        names = self._names(self.run.outdated) if self.run else []
+        return [name for name in names if name not in self.outlined]
+
+    def is_suspect(self, name: str) -> bool:
+        """Whether the fit found an example unlike the others, and it is still as it was."""
+        key = self.project.digests.get(name, "")
+        if self.run is None or key not in self.run.suspects or name not in self.outlined:
+            return False
+        return self._read(self.outlined[name])[1] == (self.run.learnt or {}).get(key)
+
+    def vouch_for(self, name: str) -> None:
+        """Stop flagging an example as unusual."""
+        if self.run is not None and self.is_suspect(name):
+            others = (key for key in self.run.suspects if key != self.project.digests[name])
+            self.run = replace(self.run, suspects=tuple(others))
+            self.keep_run()
 
     def batch(self) -> Batch:
         """The outcomes that there are, in the folder's order."""
         return Batch(tuple(filter(None, map(self.outcome, self.project.names))))
 
-    @property
-    def suspects(self) -> list[str]:
-        """The examples that the fit found unlike the others, and that are still as they were."""
-        return [name for name in self.run.suspects if name not in self.edited] if self.run else []
+    def to_review(self) -> list[str]:
+        """Unusual examples, and then the results from the least trusted up."""
+        names = self.project.names
+        results = filter(None, (self.proposal(name) for name in names if name not in self.outlined))
+        order = sorted((outcome.confidence, outcome.name) for outcome in results)
+        return [*filter(self.is_suspect, names), *(name for _, name in order)]
 
     def ranked(self) -> list[str]:
-        """The images to review: unusual examples, results from least trusted up, other examples."""
-        results = [] if self.run is None else self.run.outcomes.values()
-        order = sorted((o.confidence, o.name) for o in results if o.name not in self.outlined)
+        """The images to review, and then the other examples."""
         examples = [name for name in self.project.names if name in self.outlined]
-        names = dict.fromkeys([*self.suspects, *(name for _, name in order), *examples])
-        return [name for name in names if name in self.project.sources]
+        return list(dict.fromkeys(self.to_review() + examples))
 
     def after(self, name: str) -> str:
-        """The image to review after this one."""
-        ranked = self.ranked()
-        return ranked[(ranked.index(name) + 1) % len(ranked)] if name in ranked else name
+        """The image to review after this one, which is itself if no other is left."""
+        names = self.to_review()
+        place = names.index(name) + 1 if name in names else 0
+        return names[place % len(names)] if names else name
 
     def image_card(self, name: str) -> Card:
         """An image's thumbnail among those to outline."""
@@ -81,7 +160,7 @@ class Session:
         if outcome is None:
             return Card(_short(name))
         return Card(
-            f"{'⚠' if name in self.suspects else '✓'} {_short(name)}", outcome.contours, EXAMPLE
+            f"{'⚠' if self.is_suspect(name) else '✓'} {_short(name)}", outcome.contours, EXAMPLE
         )
 
     def result_card(self, name: str) -> Card:
@@ -89,25 +168,31 @@ class Session:
         outcome = self.outcome(name)
         if outcome is None:
             return Card(name)
+        label = "" if outcome.label is None else str(outcome.label)
         if outcome.status == DRAWN:
-            caption = "⚠ unusual example" if name in self.suspects else "✓ example"
-            return Card(caption if outcome.contours else "✓ no object", outcome.contours, EXAMPLE)
+            caption = f"✓ {label or 'example'}" if outcome.contours else "✓ no object"
+            if self.is_suspect(name):
+                caption = f"⚠ unusual {label or 'example'}"
+            return Card(caption, outcome.contours, EXAMPLE)
         if outcome.status != FOUND:
             return Card(f"⚠ {outcome.status}")
-        return Card(f"{outcome.confidence:.2f} · {_short(name)}", outcome.contours, palette.CONTOUR)
+        caption = f"{outcome.confidence:.2f} · {label or _short(name)}"
+        return Card(caption, outcome.contours, palette.CONTOUR)
 
     def details(self, name: str) -> str:
         """A sentence or two on an image's outcome."""
         outcome = self.outcome(name)
         if outcome is None or outcome.status == FAILED:
             return "" if outcome is None else outcome.problem
+        if outcome.status == DRAWN and not outcome.contours:
+            return "You marked this image as having no object."
         if outcome.status not in (FOUND, DRAWN):
             return "Nothing was found. If there is an object, outline it."
         parts = [f"Area {area_text(outcome)} px"]
         if outcome.label is not None:
             chance = "" if outcome.probability is None else f" ({outcome.probability:.0%})"
             parts.append(f"class {outcome.label}{chance}")
-        if name in self.suspects:
+        if self.is_suspect(name):
             parts.append("unlike the other examples, so check it")
         return " · ".join(parts)
 
@@ -128,18 +213,45 @@ class Session:
             set_title(cell, card.caption.lstrip("⚠✓ "))
         return as_png(ax)
 
-    def code(self, prior: str, tune: bool) -> str:
-        """Python that gives `batch`."""
-        folder, masks = str(self.project.folder), str(self.project.masks)
-        model = f"sw.Model.fit(examples, prior={prior!r}, tune={tune})"
-        if self.run is not None and self.edited:
-            saved = str(self.project.workspace / MODEL_FILE)
-            model = f"sw.load({saved!r})  # As fitted before the latest outlines."
+    def code(self, settings: dict) -> str:
+        """Python that gives `batch`. It loads a copy of the model and the outlines, made now."""
+        folder, workspace = str(self.project.folder), self.project.workspace
+        if self.run is None:
+            masks = str(self.project.annotations.masks)
+            arguments = "".join(f", {key}={value!r}" for key, value in settings.items())
+            return (
+                f"import shapewidgets as sw\n\nimages = {folder!r}\n"
+                f"examples = sw.read_dataset(images, {masks!r})\n"
+                f"model = sw.Model.fit(examples{arguments})\n"
+                "result = sw.segment_all(images, model, drawn=examples)\n"
+            )
+        drawn = Batch(tuple(outcome for outcome in self.batch() if outcome.status == DRAWN))
+        pinned = {"model": self.run.model, "drawn": drawn}
+        path = workspace / "copied" / f"{fingerprint(pinned)[:12]}.shapes"
+        if not path.exists():
+            save(pinned, path)
         return (
-            f"import shapewidgets as sw\n\nimages = {folder!r}\n"
-            f"examples = sw.read_dataset(images, {masks!r})\nmodel = {model}\n"
-            "result = sw.segment_all(images, model, drawn=examples)\n"
+            f"import shapewidgets as sw\n\nresult = sw.segment_all(\n    {folder!r},\n"
+            "    # The model and your outlines, as they were when this was copied.\n"
+            f"    **sw.load({str(path)!r}),\n)\n"
         )
+
+    def _read(self, holder: str) -> tuple[Outcome, str]:
+        """The outcome that the mask under a name gives, and a digest of it."""
+        if holder not in self._drawn:
+            try:
+                if (annotation := self.project.read(holder)) is None:
+                    raise ValueError(f"The mask of {holder} has gone; outline it again.")
+                mask, label = without_specks(annotation.mask), self.labels.get(holder)
+                outcome = Outcome.drawn(holder, mask, label, self.project.identify(holder))
+            except ValueError as error:
+                outcome = Outcome(holder, FAILED, str(error))
+            self._drawn[holder] = outcome, fingerprint((outcome.region, outcome.label))
+        return self._drawn[holder]
+
+    def _names(self, digests: Iterable[str]) -> list[str]:
+        wanted = set(digests)
+        return [name for name in self.project.names if self.project.digests.get(name) in wanted]
 
 
 def _short(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from ..frame import layout
 from ..frame.app import App
 from ..frame.runner import SCREEN
 from . import jobs, places
+from .annotations import Annotation
 from .desk import Desk
 from .pages import ExplorePage, OutlinePage, ReviewPage, top_bar
+from .run import Run
 
 # Seconds between redrawings of the gallery while results pour in.
 _REDRAW = 0.5
@@ -26,7 +29,8 @@ class Studio(Desk):
     """Outline a few images, segment their whole folder, correct the worst, and export.
 
     The images are only ever read. Every stroke is saved at once, with the model and the results,
-    in a folder named ``shapewidgets-studio`` beside them. ``result`` is a `Batch`.
+    in a folder named ``shapewidgets-studio`` beside them, and the folder opens again as it was
+    left. ``result`` is a `Batch`.
 
     Parameters
     ----------
@@ -39,6 +43,8 @@ class Studio(Desk):
     prior = Enum(PRIORS, "auto", help="The kind of shape prior.")
     tune = Bool(False, help="Try other weights on held-out examples, and keep any that do better.")
     explorer = traitlets.Any(read_only=True, help="The explorer that is open, if one is.")
+
+    _kept = (*Desk._kept, "prior", "tune")
 
     def __init__(self, folder: FilePath | None = None, **traits: Any) -> None:
         # While results arrive, the least trustworthy is kept on show until the user picks one.
@@ -53,15 +59,18 @@ class Studio(Desk):
         self._explore = ExplorePage(self)
         self._arrange(self._bar, self._outline.box, self._review.box, self._explore.box)
         self.add_class("sw-studio")
-        self._show_page()
-        self._begin(folder)
+        self._begin(folder, {key: traits[key] for key in self._kept if key in traits})
         for name, value in later.items():
             setattr(self, name, value)
 
     @property
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
-        return self._session.code(self.prior, self.tune)
+        return self._session.code(self._settings)
+
+    @property
+    def _settings(self) -> dict[str, Any]:
+        return {"prior": self.prior, "tune": self.tune}
 
     def segment(self) -> None:
         """Learn from the examples and segment every image, in the background."""
@@ -72,47 +81,57 @@ class Studio(Desk):
                 self._after_loading[:] = [self.segment]
                 return
             self._rescan()
-            session.project.check_examples()
+            session.reload()
+            session.check_examples()
             self.set_trait("result", None)
-            self._following, session.begun, learnt = True, True, set(session.edited)
+            self._following = session.begun = True
 
-            def show(run: jobs.Run) -> None:
+            def show(run: Run) -> None:
                 session.run = run
-                session.edited -= learnt
-                learnt.clear()
                 if time.monotonic() > self._drawn_at + _REDRAW:
                     self._draw_results()
 
-            steps = jobs.segment_folder(session.project, self.prior, self.tune, session.run)
+            session.project.prepare()
+            learnt = session.stamps()
+            steps = jobs.segment_folder(session.project, self._settings, learnt, session.run)
             self._run(steps, show, self._conclude)
             self.page = "review"
 
     def accept(self) -> None:
-        """Make the result on show an example: the explorer's, if one is open."""
+        """Make the result on show an example, with the class on show, and go on to the next.
+
+        If an explorer is open, the result is the explorer's.
+        """
         with SCREEN:
-            proposal = self._session.proposal(self.image)
-            result = proposal if self.explorer is None else self.explorer.result
-            if result is None or not result.mask.any():
-                raise ValueError(f"There is no result for {self.image} to accept yet.")
-            following = self._session.after(self.image)
-            if len(getattr(result, "classes", ())) > 1:
-                self._set_quietly(label=str(result.label))
-            self.outline(result.mask)
+            session, name = self._session, self.image
+            self._editor.flush()
+            following = session.after(name)
+            if self.explorer is None and name in session.outlined:
+                session.vouch_for(name)
+            else:
+                result = session.proposal(name) if self.explorer is None else self.explorer.result
+                if result is None or not result.mask.any():
+                    raise ValueError(f"There is no result for {name} to accept yet.")
+                label = str(result.label) if len(getattr(result, "classes", ())) > 1 else self.label
+                self._annotate(name, Annotation.of(result.mask, label, from_result=True))
             self._choose(following)
             self.page = "review"
+            self._draw()
 
     def reject(self) -> None:
-        """Record that the image on show has no object."""
+        """Record that the image on show has no object, and go on to the next."""
         with SCREEN:
-            project, name = self._session.project, self.image
-            following, label = self._session.after(name), self.label
-            self._set_quietly(label="")
-            blank = np.zeros(self._editor.open(project, name), bool)
-            self._editor.replace(blank)
-            project.set_mask(name, blank)
-            self._saved(name)
-            self._set_quietly(label=label)
+            self._editor.flush()
+            following = self._session.after(self.image)
+            self._annotate(self.image, Annotation.of(np.zeros(self._open_editor(), bool)))
             self._choose(following)
+
+    def revert(self) -> None:
+        """Remove your outline of the image on show, so that the model's result stands."""
+        with SCREEN:
+            self._editor.flush()
+            if self.image in self._session.outlined:
+                self._annotate(self.image, None)
 
     def explore(self, sampling: bool = False) -> None:
         """Open the image on show in a `ContourExplorer`, or in a `SampleExplorer`."""
@@ -134,16 +153,20 @@ class Studio(Desk):
         browser then saves them as one ZIP file.
         """
         self._finished_run()
-        self._editor.flush()
+        self._rescan()
         self._session.reload()
+        self._renew_result()
+        self._refresh()
         project, batch = self._session.project, self._session.batch()
         target = project.workspace / "results" if folder is None else as_path(folder).resolve()
 
-        def finish(content: bytes | None) -> None:
+        def finish(written: tuple[Path | None, bytes | None]) -> None:
+            earlier, content = written
             if content is not None:
                 self._transfer.download(f"{project.folder.name}-results.zip", content)
             done = f"{len(batch)} of {len(project.names)} images"
-            self._say(f"Exported {done} to {places.shorten(target)}")
+            moved = f". The last export is in {earlier.relative_to(target)}" if earlier else ""
+            self._say(f"Exported {done} to {places.shorten(target)}{moved}")
 
         self._run(jobs.export_results(batch, target, download), finish=finish)
 
@@ -157,6 +180,7 @@ class Studio(Desk):
         """Abandon the work in hand. Segmenting again goes on from where it stopped."""
         with SCREEN:
             super().stop()
+            self._guarded(self._session.keep_run)()
             self._draw_results()
 
     def _on_prior(self) -> None:
@@ -166,24 +190,29 @@ class Studio(Desk):
     _on_tune = _on_prior
 
     def _on_page(self) -> None:
-        self._show_page()
         self._draw()
 
     def _choose(self, name: str) -> None:
         self._following, self.image = False, name
+
+    def _note_edit(self, name: str, news: str) -> None:
+        self._following = False
+        super()._note_edit(name, news)
 
     def _correct(self) -> None:
         self._following, self.page = False, "outline"
         outcome = self._session.outcome(self.image)
         self._editor.canvas.tool = (BRUSH if outcome and outcome.contours else POLYGON).name
 
-    def _conclude(self, _: jobs.Run) -> None:
+    def _conclude(self, _: Run) -> None:
+        self._session.keep_run()
         self._session.reload()
         self._draw_results()
+        self._keep()
         self.set_trait("result", self._session.batch())
         self._say(f"{self.result.summary}. The least trustworthy come first.")
 
-    def _finished_run(self) -> jobs.Run:
+    def _finished_run(self) -> Run:
         if self._runner.busy:
             raise ValueError("Wait for the work in hand to finish, or stop it.")
         if self._session.run is None:
@@ -203,19 +232,17 @@ class Studio(Desk):
         self._drawn_at = time.monotonic()
         if self._following and self.page == "review" and (ranked := self._session.ranked()):
             self.image = ranked[0]
-        self._draw()
+        self._refresh()
 
     def _draw(self) -> None:
+        self._show_page()
         if self.page == "review":
-            self._review.draw(self._session, self.image)
+            self._review.draw(self._session, self.image, self._settings)
         elif self.page == "outline":
             try:
-                self._editor.open(self._session.project, self.image)
+                self._open_editor()
             finally:
                 self._outline.draw(self._session, self.image)
-            proposal = self._session.proposal(self.image)
-            offered = proposal and proposal.contours and self.image not in self._session.outlined
-            self._editor.propose(proposal.mask if proposal and offered else None)
 
     def _picture(self) -> bytes:
         return self._session.picture()

@@ -1,10 +1,10 @@
 """Files to and from the browser."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from ...io.access import free_name, write_bytes
+from traitlets import Bool
+
 from ..assets import Scripted, asset
 from ..frame.runner import SCREEN
 
@@ -17,13 +17,16 @@ class Transfer(Scripted):
     Parameters
     ----------
     on_file : callable
-        Called with each file's name and content, and whether it is the last of those chosen.
+        Called with each file's name and content, whether it starts a new set, and whether it is
+        the last of those chosen.
     """
 
     _esm = asset("dom.js", "startup.js", "transfer.js")
     _css = asset("studio.css")
 
-    def __init__(self, on_file: Callable[[str, bytes, bool], None]) -> None:
+    adding = Bool(False, help="Whether uploads are added to the open set.").tag(sync=True)
+
+    def __init__(self, on_file: Callable[[str, bytes, bool, bool], None]) -> None:
         super().__init__()
         self._on_file = on_file
         self._content = bytearray()
@@ -40,13 +43,6 @@ class Transfer(Scripted):
             if len(self._content) == piece["size"]:
                 content, self._content = bytes(self._content), bytearray()
                 with SCREEN:
-                    self._on_file(piece["name"], content, piece["last"])
+                    self._on_file(piece["name"], content, piece.get("fresh", False), piece["last"])
         finally:
             self.send({"received": True})
-
-
-def keep_upload(folder: Path, name: str, content: bytes) -> None:
-    """Write an uploaded file into a folder, beside any different file of the same name."""
-    path = folder / Path(name).name
-    if not (path.is_file() and path.read_bytes() == content):
-        write_bytes(free_name(path), content)
