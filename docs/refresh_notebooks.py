@@ -39,7 +39,8 @@ def refresh(path: Path) -> None:
                 del data["text/html"]
             if "image/png" in data:
                 data["image/png"] = shrink(data["image/png"])
-    nbformat.write(notebook, path)
+    # Escapes keep the text whole for programs that read files in the locale's encoding.
+    nbformat.write(notebook, path, ensure_ascii=True)
 
 
 def shrink(png: str) -> str:

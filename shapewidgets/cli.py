@@ -4,11 +4,14 @@ import argparse
 import os
 import subprocess
 import sys
+import urllib.parse
 import warnings
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from . import launcher
 
 if TYPE_CHECKING:
     from .datasets.dataset import Dataset
@@ -16,13 +19,12 @@ if TYPE_CHECKING:
 
 SOME_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
-_TUTORIALS = "[0-9]-*.ipynb"
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     parser = _parser()
-    options, others = parser.parse_known_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    options, others = parser.parse_known_args(_join_values(words) if "lab" in words[:1] else words)
     if others and options.run is not _lab:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     options.others = others
@@ -36,6 +38,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _say("Interrupted. Run the same command again to go on.")
         return INTERRUPTED
+
+
+def _join_values(words: list[str]) -> list[str]:
+    """Write JupyterLab's ``--port 8890`` as ``--port=8890``, or its value would be the folder."""
+    joined = words[:1]
+    for word in words[1:]:
+        if not word.startswith("-") and _takes_value(joined[-1]):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _takes_value(word: str) -> bool:
+    if not word.startswith("--") or "=" in word or word == "--copy-only":
+        return False
+    from jupyterlab.labapp import LabApp
+
+    return word[2:] not in LabApp.flags
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,9 +74,9 @@ def _parser() -> argparse.ArgumentParser:
         return inner
 
     lab = command(_lab, "lab")
-    lab.epilog = "Other options, written as --port=8890, go to JupyterLab."
+    lab.epilog = "Other options, such as --port 8890, go to JupyterLab."
     lab.add_argument(
-        "folder", nargs="?", type=Path, default="shapewidgets-tutorials", help="(%(default)s)"
+        "folder", nargs="?", type=Path, default=launcher.TUTORIALS, help="(%(default)s)"
     )
     lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
 
@@ -84,7 +105,7 @@ def _lab(options: argparse.Namespace) -> int:
     """Copy the tutorials to a folder, keeping any that are there, and open JupyterLab."""
     from .io.access import write_bytes
 
-    tutorials = _find_tutorials()
+    tutorials = launcher.find_tutorials()
     for tutorial in tutorials:
         target = options.folder / tutorial.name
         if not os.path.lexists(target):
@@ -94,9 +115,12 @@ def _lab(options: argparse.Namespace) -> int:
     print(f"The tutorials are in {options.folder}.", flush=True)
     if options.copy_only:
         return 0
-    first = (options.folder / tutorials[0].name).resolve()
-    root = Path.cwd() if first.is_relative_to(Path.cwd()) else first.parent
-    lab = [sys.executable, "-m", "jupyterlab", str(first), f"--ServerApp.root_dir={root}"]
+    folder = options.folder.resolve()
+    root = Path.cwd() if folder.is_relative_to(Path.cwd()) else folder
+    # This shows the launcher, with the tutorials beside it in the file browser.
+    start = "/lab/tree/" + urllib.parse.quote("/".join(folder.relative_to(root).parts))
+    lab = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={root}"]
+    lab.append(f"--LabApp.default_url={start}")
     if os.name == "posix":  # JupyterLab takes this process's place, and so its signals.
         os.execv(sys.executable, lab + options.others)
     return subprocess.call(lab + options.others)
@@ -165,19 +189,6 @@ def _load_model(path: str | Path) -> "Model":
     if not isinstance(model, Model):
         raise ValueError(f"{path} holds a {type(model).__name__}; give a file written by fit.")
     return model
-
-
-def _find_tutorials() -> list[Path]:
-    """The notebooks of a checkout, or else those that the wheel installed."""
-    checkout = Path(__file__).parents[1]
-    if (checkout / "pyproject.toml").is_file():
-        found = list(checkout.glob(f"notebooks/{_TUTORIALS}"))
-    else:
-        files = metadata.files("shapewidgets") or []
-        found = [Path(str(file.locate())) for file in files if file.match(_TUTORIALS)]
-    if not found:
-        raise ValueError("this installation has no tutorials; install shapewidgets again.")
-    return sorted(found)
 
 
 def _say(text: str) -> None:

@@ -10,7 +10,7 @@ import shapewidgets
 PACKAGE = Path(shapewidgets.__file__).parent
 ENGINE = ["core", "geometry", "appearance", "priors", "detection", "results", "solvers"]
 ENGINE += ["objects", "datasets", "io", "pipeline", "evaluation"]
-LAYERS = [*ENGINE, "plots", "widgets", "cli"]
+LAYERS = [*ENGINE, "plots", "widgets", "launcher", "cli"]
 FRONT_END = {"matplotlib", "IPython", "ipywidgets", "ipympl", "anywidget", "traitlets"}
 
 

@@ -75,12 +75,14 @@ def test_lab_keeps_an_edited_tutorial_and_starts_jupyterlab(tmp_path, monkeypatc
     originals = [tmp_path / "1-tour.ipynb", tmp_path / "2-more.ipynb"]
     for original in originals:
         original.write_text("original")
-    monkeypatch.setattr(cli, "_find_tutorials", lambda: originals)
+    monkeypatch.setattr(cli.launcher, "find_tutorials", lambda: originals)
     monkeypatch.setattr(os, "execv", lambda _, command: sys.exit(" ".join(command)))
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/1-tour.ipynb").write_text("edited")
-    with pytest.raises(SystemExit, match=r"-m jupyterlab .*mine/1-tour\.ipynb .* --port=8890"):
-        cli.main(["lab", str(tmp_path / "mine"), "--port=8890"])
+    with pytest.raises(
+        SystemExit, match=r"-m jupyterlab .*mine .*/lab/tree/ --port=8890 --no-browser$"
+    ):
+        cli.main(["lab", "--port", "8890", "--no-browser", str(tmp_path / "mine")])
     assert [path.read_text() for path in sorted((tmp_path / "mine").iterdir())] == [
         "edited",
         "original",

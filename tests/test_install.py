@@ -12,6 +12,7 @@ import yaml
 from PIL import Image
 
 import shapewidgets as sw
+from shapewidgets import launcher
 
 ROOT = Path(__file__).parents[1]
 
@@ -64,9 +65,10 @@ def test_the_tiles_and_the_command_offer_the_checkouts_tutorials(prefix, tmp_pat
     tutorials = {path.name: path.read_bytes() for path in ROOT.glob("notebooks/[0-9]-*.ipynb")}
     tiles = prefix / "share/jupyter/jupyter_app_launcher"
     listed = yaml.safe_load((tiles / "jp_app_launcher_shapewidgets.yaml").read_text())
-    assert all((tiles / tile["icon"]).is_file() for tile in listed)
-    sources = {path.name: path.read_bytes() for path in (tiles / tile["source"] for tile in listed)}
-    assert sources.pop("studio.ipynb") and sources == tutorials
+    opened = {tile["source"][0]["args"]["path"] for tile in listed}
+    assert opened == {launcher.STUDIO, *(f"{launcher.TUTORIALS}/{name}" for name in tutorials)}
+    assert (tiles / "shapewidgets/studio.ipynb").is_file()
+    assert (prefix / "etc/jupyter/jupyter_server_config.d/shapewidgets.json").is_file()
 
     run(prefix, tmp_path, "shapewidgets", "lab", "--copy-only")
     copies = (tmp_path / "shapewidgets-tutorials").iterdir()

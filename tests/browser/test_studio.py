@@ -4,6 +4,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pytest
 from PIL import Image
@@ -21,12 +22,12 @@ EDITOR = '[aria-label="The image to outline"] .sw-view'
 
 @pytest.fixture(scope="module")
 def server(needs_chromium, tmp_path_factory):
-    """A JupyterLab with the checkout's tiles, laid out as the wheel installs them."""
+    """A JupyterLab with the checkout's tiles and server extension."""
     home = tmp_path_factory.mktemp("studio")
-    tiles = shutil.copytree(ROOT / "launcher", home / "tiles")
-    for tutorial in ROOT.glob("notebooks/*.ipynb"):
-        shutil.copy(tutorial, tiles / "shapewidgets")
-    with lab.serve(home, {"JUPYTER_APP_LAUNCHER_PATH": str(tiles)}) as server:
+    extensions = home / "jupyter_config/jupyter_server_config.d"
+    extensions.mkdir(parents=True)
+    shutil.copy(ROOT / "launcher/shapewidgets.json", extensions)
+    with lab.serve(home, {"JUPYTER_APP_LAUNCHER_PATH": str(ROOT / "launcher")}) as server:
         yield server
 
 
@@ -67,13 +68,22 @@ def test_from_a_folder_without_masks_to_exported_results(tab, server):
     Image.fromarray(radar.images[7]).save(home / "scans/7.png")
     tab.page.get_by_text("3 of 8 outlined").wait_for()
 
+    tab.button("Segment all 8").click()
+    tab.page.get_by_text("The least trustworthy come first").wait_for()
+    tab.button("Accept").dblclick()
+    tab.settle()
+    assert "4 drawn" in tab.value("w.result.summary")
+    tab.page.keyboard.press("Control+z")
+    tab.wait_until("'3 drawn' in w.result.summary")
+    tab.button("Redo").click()
+    tab.wait_until("'4 drawn' in w.result.summary")
+    left = tab.value("[w.image, w.result.table]")
+
     tab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
     tab.wait_for_kernel()
     tab.command("notebook:run-all-cells")
-    tab.page.get_by_text("3 of 8 outlined").wait_for()
-    tab.button("Segment all 8").click()
-    tab.page.get_by_text("The least trustworthy come first").wait_for()
-    tab.button("Accept").click()
+    tab.page.get_by_text("Refit to learn from").wait_for()
+    assert tab.value("[w.image, w.result.table]") == left
     with tab.page.expect_download() as download:
         tab.button("Download").click()
 
@@ -90,20 +100,47 @@ def test_from_a_folder_without_masks_to_exported_results(tab, server):
     assert not tab.errors
 
 
-def test_the_studio_tile_opens_a_studio_that_takes_a_large_upload(tab, server, tmp_path):
+def tile(tab, title):
+    """The checkout's tile, which comes before any of an installed copy."""
+    return tab.page.locator(".jp-LauncherCard:visible", has_text=title).first
+
+
+def test_the_studio_tile_fills_the_tab_takes_uploads_and_survives_a_reload(tab, server, tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (2000, 2000, 3), np.uint8)
     Image.fromarray(noise).save(tmp_path / "large.bmp")
+    Image.fromarray(noise[:50, :50]).save(tmp_path / "small.png")
     tab.visit()
-    tab.page.locator(".jp-LauncherCard", has_text="Studio").first.click()
+    assert tile(tab, "Studio").bounding_box()["y"] < lab.LAPTOP["height"] / 2
+    tile(tab, "Studio").click()
     tab.page.get_by_text("simulated radar images").wait_for()
     tab.app().locator("input[type=file]").set_input_files(tmp_path / "large.bmp")
     tab.page.locator(".sw-strong", has_text="large.bmp").wait_for()
     uploaded = server.folder / "shapewidgets-uploads/large.bmp"
     assert uploaded.read_bytes() == (tmp_path / "large.bmp").read_bytes()
+    with tab.page.expect_file_chooser() as chooser:
+        tab.button("New set").click()
+    chooser.value.set_files(tmp_path / "small.png")
+    tab.page.get_by_text("0 of 1 outlined").wait_for()
+    tab.page.locator(".sw-strong", has_text="small.png").wait_for()
+
+    tab.command("docmanager:save")
+    tab.page.reload()
+    tab.page.locator(".sw-strong", has_text="small.png").wait_for()
+    tab.page.set_viewport_size({"width": 2200, "height": 1300})
+    tab.page.wait_for_function("document.querySelector('.sw-studio').offsetWidth > 1700")
+    assert tab.app().bounding_box()["height"] > 1000
+    tab.page.set_viewport_size(lab.LAPTOP)
 
 
-def test_a_tutorial_tile_opens_a_copy_of_that_tutorial(tab, server):
-    tab.visit()
-    tab.page.locator(".jp-LauncherCard", has_text="1 Tour").first.click()
-    tab.page.locator(".jp-Notebook .jp-RenderedMarkdown h1").first.wait_for()
-    assert (server.folder / "1 Tour.ipynb").is_file()
+def test_a_tutorial_tile_makes_one_copy_and_then_opens_that(tab, server):
+    copy = server.folder / "shapewidgets-tutorials/1-tour.ipynb"
+    for text in ("", "My own notes"):
+        tab.visit()
+        tile(tab, "1 Tour").click()
+        tab.page.locator(".jp-Notebook .jp-RenderedMarkdown h1", has_text=text).first.wait_for()
+        tab.wait_for_kernel()
+        tab.clear()
+        notebook = nbformat.read(copy, 4)
+        notebook.cells[0].source = "# My own notes"
+        nbformat.write(notebook, copy)
+    assert list(server.folder.glob("*/*our*.ipynb")) == [copy]

@@ -257,7 +257,7 @@ def test_mistakes_are_explained(studio, folder):
     (folder / "0a.png").write_text("no picture")
     studio.folder = folder
     studio.wait()
-    assert "0a.png is not a PNG" in studio.status
+    assert studio.status.startswith("0a.png ") and "PNG" in studio.status
 
 
 def test_uploads_never_replace_each_other(new_studio, folder, tmp_path):

@@ -1,11 +1,9 @@
 """What the Studio knows of one folder: the model's outcomes, with the user's masks over them."""
 
-import contextlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ...appearance.images import as_image
 from ...io.paint import without_specks
 from ...io.access import listing
 from ...io.archive import save
@@ -195,23 +193,6 @@ class Session:
         if self.is_suspect(name):
             parts.append("unlike the other examples, so check it")
         return " · ".join(parts)
-
-    def picture(self) -> bytes:
-        """A PNG of the first few images to review, for a saved notebook."""
-        from ...plots.figures import as_png, panels, set_title
-        from ...plots.layers import draw_image, draw_outlines
-
-        shown = {}
-        for name in (self.ranked() or self.project.names)[:4]:
-            with contextlib.suppress(ValueError, OSError):
-                shown[name] = as_image(self.project.image(name))
-        ax, cells = panels(None, max(len(shown), 1), None, width=1.8, title_lines=1)
-        for cell, (name, image) in zip(cells, shown.items(), strict=False):
-            card = self.result_card(name)
-            draw_image(cell, image)
-            draw_outlines(cell, card.outlines, card.color)
-            set_title(cell, card.caption.lstrip("⚠✓ "))
-        return as_png(ax)
 
     def code(self, settings: dict) -> str:
         """Python that gives `batch`. It loads a copy of the model and the outlines, made now."""

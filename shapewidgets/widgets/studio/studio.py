@@ -11,6 +11,7 @@ from traitlets import Bool, Enum
 
 from ...io.access import FilePath, as_path
 from ...pipeline.model import PRIORS
+from ..display import snapshot
 from ..display.strokes import BRUSH, POLYGON
 from ..frame import layout
 from ..frame.app import App
@@ -245,4 +246,4 @@ class Studio(Desk):
                 self._outline.draw(self._session, self.image)
 
     def _picture(self) -> bytes:
-        return self._session.picture()
+        return snapshot.of(self)
