@@ -5,10 +5,16 @@
   description: Outline a few of your images, segment the rest, and export the results
   type: jupyterlab-commands
   source:
-    - { label: Open, id: "docmanager:open", args: { path: shapewidgets-studio.ipynb } }
-    # Saving waits until the notebook has loaded.
-    - { label: Load, id: "docmanager:save", args: {} }
+    - &open { label: Open, id: "docmanager:open", args: { path: shapewidgets-studio.ipynb } }
+    - &wait
+      label: Wait for the kernel
+      id: "filebrowser:go-to-path"
+      args: { path: shapewidgets-studio.ready, dontShowBrowser: true }
+    # Another notebook may have been brought to the front meanwhile, and must not be run.
+    - *open
+    - *wait
     - { label: Run, id: "notebook:run-all-cells", args: {} }
+    - { label: Save, id: "docmanager:save", args: {} }
   catalog: Notebook
 
 - title: 1 Tour

@@ -1,9 +1,11 @@
 """The notebooks behind the launcher's tiles, and a Jupyter Server extension that supplies them.
 
 A tile opens a fixed path. The extension copies the notebook there the first time that it is asked
-for, so every later click opens the user's own copy.
+for, so every later click opens the user's own copy. JupyterLab has no command that waits for a
+kernel, so the Studio's tile asks for a path that the extension answers once the kernel is there.
 """
 
+import asyncio
 import json
 import re
 from importlib import metadata
@@ -12,6 +14,9 @@ from typing import Any
 
 TUTORIALS = "shapewidgets-tutorials"
 STUDIO = "shapewidgets-studio.ipynb"
+
+_STUDIO_READY = "shapewidgets-studio.ready"
+_POLL_SECONDS, _MOST_POLLS = 0.2, 300
 
 
 def find_tutorials() -> list[Path]:
@@ -60,5 +65,16 @@ def _load_jupyter_server_extension(server: Any) -> None:
             notebook = {"type": "notebook", "content": json.loads(originals[path].read_bytes())}
             await ensure_async(self.contents_manager.save(notebook, path))
 
-    route = f"api/contents/(?P<path>{'|'.join(map(re.escape, originals))})"
-    server.web_app.add_handlers(".*$", [(url_path_join(server.base_url, route), CopyOnFirstUse)])
+    class WaitForStudio(ContentsHandler):
+        @authenticated
+        async def get(self, path: str = "") -> None:
+            for _ in range(_MOST_POLLS):
+                await asyncio.sleep(_POLL_SECONDS)
+                sessions = await ensure_async(self.session_manager.list_sessions())
+                if any(s["path"] == STUDIO and s["kernel"]["connections"] for s in sessions):
+                    break
+            await ensure_async(super().get(STUDIO))
+
+    for paths, handler in ((originals, CopyOnFirstUse), ([_STUDIO_READY], WaitForStudio)):
+        route = f"api/contents/(?P<path>{'|'.join(map(re.escape, paths))})"
+        server.web_app.add_handlers(".*$", [(url_path_join(server.base_url, route), handler)])

@@ -123,7 +123,6 @@ def test_the_studio_tile_fills_the_tab_takes_uploads_and_survives_a_reload(tab, 
     tab.page.get_by_text("0 of 1 outlined").wait_for()
     tab.page.locator(".sw-strong", has_text="small.png").wait_for()
 
-    tab.command("docmanager:save")
     tab.page.reload()
     tab.page.locator(".sw-strong", has_text="small.png").wait_for()
     tab.page.set_viewport_size({"width": 2200, "height": 1300})

@@ -15,7 +15,7 @@ from ...io.access import FilePath, as_path, listing, write_bytes
 from ...io.encoding import fingerprint
 from ...io.folders import read_region
 from ...io.labels import read_labels
-from ...io.masks import without_specks
+from ...io.paint import without_specks
 from ...io.pairing import LABELS_FILE, Pairing, describe_unpaired, list_masks, pair_files
 from ...pipeline.sources import Source, as_text, name_sources, open_source
 from .annotations import Annotation, Annotations

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ...io.paint import without_specks
 from ...io.access import listing
 from ...io.archive import save
 from ...io.encoding import fingerprint
 from ...io.labels import describe_lookalikes
+from ...io.paint import without_specks
 from ...pipeline.batch import Batch, area_text
 from ...pipeline.outcome import DRAWN, FAILED, FOUND, Outcome
 from ...plots import palette
