@@ -70,7 +70,7 @@ def _load_jupyter_server_extension(server: Any) -> None:
         async def get(self, path: str = "") -> None:
             for _ in range(_MOST_POLLS):
                 await asyncio.sleep(_POLL_SECONDS)
-                sessions = await ensure_async(self.session_manager.list_sessions())
+                sessions = await self.session_manager.list_sessions()
                 if any(s["path"] == STUDIO and s["kernel"]["connections"] for s in sessions):
                     break
             await ensure_async(super().get(STUDIO))

@@ -52,6 +52,10 @@ def test_it_is_small_and_holds_no_widget_state_or_times(path, notebook):
     assert "application/vnd.jupyter.widget" not in path.read_text(encoding="utf-8")
 
 
+def test_it_reads_the_same_in_any_encoding(path):
+    assert path.read_bytes().isascii()
+
+
 def test_it_was_saved_from_one_clean_run(notebook):
     code = cells(notebook, "code")
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
