@@ -15,6 +15,7 @@ from . import launcher
 
 if TYPE_CHECKING:
     from .datasets.dataset import Dataset
+    from .pipeline.batch import Batch
     from .pipeline.model import Model
 
 SOME_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -81,24 +82,45 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
 
     fit = command(_fit, "fit")
-    fit.add_argument("images", help="the folder of images")
-    fit.add_argument("masks", nargs="?", help="the folder of masks (among the images)")
+    fit.add_argument("images", help="a folder of images, or a stack")
+    fit.add_argument("masks", nargs="?", help="masks or annotations (among the images)")
     fit.add_argument("-o", "--out", type=Path, default="model.shapes", help="(%(default)s)")
 
     segment = command(_segment, "segment")
-    segment.add_argument("images", help="a folder of images, or one image")
+    segment.add_argument("images", help="a folder of images, a stack, or one image")
     source = segment.add_mutually_exclusive_group(required=True)
     source.add_argument("--model", help="a file written by fit")
-    source.add_argument("--masks", help="a folder with masks of some images: fit to these first")
+    source.add_argument("--masks", help="masks or annotations of some images: fit to these first")
     segment.add_argument("-o", "--out", default="results", help="a new folder (%(default)s)")
     segment.add_argument("-j", "--jobs", type=int, default=-1, help="images at once (one a core)")
+    segment.add_argument(
+        "--pixel-size", type=_sides, metavar="SIDE|HEIGHTxWIDTH", help="(as the files state)"
+    )
+    segment.add_argument("--unit", choices=("mm", "um"), default="mm", help="(%(default)s)")
+    segment.add_argument(
+        "--export",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="also write a new .json (COCO), .geojson, .tif (masks) or .png (area by frame)",
+    )
 
     for inner in (fit, segment):
+        inner.add_argument("--label", action="append", help="the structure to learn (all)")
         kinds = ("auto", "affine", "similarity", "kernel", "none")
         inner.add_argument("--prior", choices=kinds, help="the kind of prior to fit (auto)")
         inner.add_argument("--tune", action="store_true", help="tune the weights on the examples")
         inner.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     return parser
+
+
+def _sides(text: str) -> tuple[float, float]:
+    try:
+        height, width = map(float, text.split("x") if "x" in text else [text, text])
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 0.5 or 0.5x0.25") from None
+    return height, width
 
 
 def _lab(options: argparse.Namespace) -> int:
@@ -142,24 +164,54 @@ def _fit(options: argparse.Namespace) -> int:
 
 
 def _segment(options: argparse.Namespace) -> int:
-    """Segment a folder, and write masks, outlines and a table. Run it again to resume."""
+    """Segment a folder or a stack, and write masks, outlines and a table. Run again to resume."""
+    from .io.pictures import suffix_of
+    from .io.units import as_pixel_size
     from .pipeline.batch import segment_all
+    from .pipeline.exports import BATCH_SUFFIXES
     from .pipeline.results import TABLE, ResultsFolder
 
-    if options.model and (options.prior or options.tune):
-        raise ValueError("--prior and --tune act on fitting; give them to fit, or with --masks.")
+    if options.model and (options.prior or options.tune or options.label):
+        raise ValueError(
+            "--label, --prior and --tune act on fitting; give them to fit, or with --masks."
+        )
+    for path in options.export:
+        if suffix_of(path) not in (".png", *BATCH_SUFFIXES) or os.path.lexists(path):
+            raise ValueError(f"--export {path} exists, or has an unknown ending; give a new name.")
+    if options.pixel_size is not None:
+        as_pixel_size(options.pixel_size)
     folder = ResultsFolder(options.out).path
     model, examples = (_load_model(options.model), None) if options.model else _learn(options)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Could not segment")
         batch = segment_all(
-            options.images, model, folder, examples, options.jobs, not options.quiet
+            options.images,
+            model,
+            folder,
+            examples,
+            options.jobs,
+            not options.quiet,
+            pixel_size=options.pixel_size,
+            unit=options.unit,
         )
+    for path in options.export:
+        _export(batch, path)
     for name, problem in batch.failures.items():
         _say(problem if problem.startswith(name) else f"{name}: {problem}")
     resumed = f" ({batch.resumed} from an earlier run)" if batch.resumed else ""
     print(f"{batch.summary}{resumed}. The table is {folder / TABLE}.")
     return SOME_FAILED if batch.failures else 0
+
+
+def _export(batch: "Batch", path: Path) -> None:
+    from .io.access import write_bytes
+
+    if path.suffix.lower() == ".png":
+        from .plots.figures import as_png
+
+        write_bytes(path, as_png(batch.plot()))
+    else:
+        write_bytes(path, batch.encode_as(path))
 
 
 def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
@@ -168,7 +220,7 @@ def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
     from .io.folders import read_dataset
     from .pipeline.model import iter_fit, suspects, with_objects
 
-    examples = read_dataset(options.images, options.masks)
+    examples = read_dataset(options.images, options.masks, label=options.label)
     layout = "Fitting: {percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(total=100, bar_format=layout, leave=False, disable=options.quiet) as bar:
         for fitting in iter_fit(examples, options.prior or "auto", options.tune):

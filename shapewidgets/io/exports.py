@@ -36,8 +36,9 @@ def export(obj: Any, path: FilePath) -> None:
     """
     path = as_path(path)
     suffix = path.suffix.lower()
-    obj = getattr(obj, "table", obj) if hasattr(obj, "outcomes") else obj
-    if suffix in (".png", ".tif", ".tiff"):
+    if hasattr(obj, "encode_as"):
+        content = obj.encode_as(path)
+    elif suffix in (".png", ".tif", ".tiff"):
         content = encode_picture(_array(obj), suffix)
     elif suffix == ".csv" and isinstance(obj, list | tuple) and obj and isinstance(obj[0], Mapping):
         content = encode_table(obj)

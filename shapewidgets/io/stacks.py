@@ -1,6 +1,7 @@
 """Stacks: sequences of images that are read on demand, and the size of their pixels."""
 
 import copy
+import functools
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from .access import FilePath, as_path, explaining
+from .formats import nifti
 from .formats.dicom import dicom_series
 from .formats.frames import MAX_FRAMES
 from .images import image_of, read_image
@@ -51,9 +53,18 @@ class Stack(Sequence):
             part = copy.copy(self)
             part.frames = chosen
             return part
+        return self.frame(int(chosen))
+
+    @functools.cached_property
+    def grid(self) -> nifti.Grid | None:
+        """The shape and the affine matrix of a NIfTI volume, or else None."""
+        return nifti.read_grid(self.path) if suffix_of(self.path) in nifti.SUFFIXES else None
+
+    def frame(self, number: int) -> np.ndarray:
+        """The image that has this number in the whole stack."""
         if len(self._files) > 1:
-            return read_image(self._files[chosen], variable=self._variable)
-        return image_of(self._open().read(int(chosen)))
+            return read_image(self._files[number], variable=self._variable)
+        return image_of(self._open().read(number))
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_file": None}

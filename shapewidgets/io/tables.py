@@ -87,7 +87,10 @@ def _split_rows(text: str, delimiter: str, name: str) -> Iterator[tuple[int, lis
 
 def _cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else repr(round(float(value), 4))
+        # The area of a cell in square millimetres needs more than four decimals.
+        number = float(value)
+        rounded = float(f"{number:.4g}") if abs(number) < 0.1 else round(number, 4)
+        return "" if np.isnan(value) else repr(rounded)
     if value is None or isinstance(value, int | np.integer):
         return "" if value is None else str(value)
     return f"'{value}" if _FORMULA.match(str(value)) else str(value)

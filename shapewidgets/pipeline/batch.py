@@ -1,11 +1,14 @@
-"""Segmenting a whole folder."""
+"""Segmenting a whole folder or stack."""
 
 import contextlib
+import importlib
 import numbers
+import os
 import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +16,11 @@ import numpy as np
 from ..core.progress import progress_bar
 from ..datasets.dataset import Dataset
 from ..geometry.masks import as_mask
-from ..io.access import FilePath, listing
+from ..io.access import FilePath, as_path, listing
+from ..io.cases import has_cases, list_case_images
+from ..io.pictures import suffix_of
+from ..io.units import PixelSize, as_pixel_size, converted
+from .exports import encode_batch
 from .html import html_table
 from .model import Model
 from .outcome import DRAWN, FAILED, Outcome
@@ -62,6 +69,14 @@ class Batch:
             message = f"{folder} held results for other images; they are now in {earlier}."
             warnings.warn(message, stacklevel=2)
 
+    def encode_as(self, path: Path) -> bytes:
+        """The content of the one file that ``shapewidgets.export`` writes under this name."""
+        return encode_batch(self.outcomes, suffix_of(path), path.name)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the area by frame with its interval, as ``plots.area_by_frame`` does."""
+        return importlib.import_module("shapewidgets.plots").area_by_frame(self, ax)
+
     def __len__(self) -> int:
         return len(self.outcomes)
 
@@ -107,6 +122,36 @@ def _drawn_outcomes(examples: Dataset | Batch) -> list[Outcome]:
     ]
 
 
+def _with_cases(images: Any) -> Any:
+    """The images of a folder that has a subfolder for each case, named by their paths in it."""
+    if not isinstance(images, str | os.PathLike) or not has_cases(folder := as_path(images)):
+        return images
+    return {path.relative_to(folder).as_posix(): path for path in list_case_images(folder)}
+
+
+def _given_sizes(images: Any, names: list[str], pixel_size: Any, unit: str) -> dict[str, PixelSize]:
+    """The pixel sizes that take the place of the files' own."""
+    as_pixel_size(1, unit)
+    if pixel_size is not None:
+        return dict.fromkeys(names, as_pixel_size(pixel_size, unit))
+    if not isinstance(images, Dataset) or images.pixel_sizes is None:
+        return {}
+    sizes = zip(names, images.pixel_sizes, strict=True)
+    return {name: as_pixel_size(size, unit) for name, size in sizes if size is not None}
+
+
+def _calibrated(
+    outcomes: list[Outcome], given: dict[str, PixelSize], unit: str
+) -> tuple[Outcome, ...]:
+    """The outcomes with their pixel sizes, all in the smallest unit among them and ``unit``."""
+    sizes = [given.get(outcome.name, outcome.pixel_size) for outcome in outcomes]
+    unit = "um" if unit != "mm" or any(size and size[2] == "um" for size in sizes) else "mm"
+    return tuple(
+        replace(outcome, pixel_size=size and tuple(converted(PixelSize(*size), unit)))
+        for outcome, size in zip(outcomes, sizes, strict=True)
+    )
+
+
 def segment_all(
     images: Any,
     model: Model,
@@ -114,6 +159,9 @@ def segment_all(
     drawn: Dataset | Batch | None = None,
     n_jobs: int = -1,
     progress: bool = True,
+    *,
+    pixel_size: Any = None,
+    unit: str = "mm",
 ) -> Batch:
     """Apply a model to many images, reading each only when its turn comes.
 
@@ -123,7 +171,8 @@ def segment_all(
 
     Parameters
     ----------
-    images : folder, Dataset, or list or dict of paths or arrays
+    images : folder, stack, Dataset, or list or dict of paths or arrays
+        Each frame of a stack, given as a file or by `read_stack`, is an image.
     model : Model
     out : str or path, optional
         A folder for the masks, outlines and table. With one, an interrupted run resumes, and
@@ -136,6 +185,11 @@ def segment_all(
         How many images to work on at once; -1 is one for each core.
     progress : bool
         Whether a long run shows a progress bar.
+    pixel_size : float or (height, width), optional
+        The size of a pixel, in place of what the files or the Dataset state. With a size, the
+        table gains area_mm2, perimeter_mm and so on.
+    unit : {"mm", "um"}
+        The unit of ``pixel_size`` and of the table. Files calibrated in micrometres give "um".
     """
     if not isinstance(model, Model):
         raise ValueError(
@@ -143,7 +197,8 @@ def segment_all(
         )
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs is {n_jobs!r}; give 1 or more, or -1 for one for each core.")
-    sources = name_sources(images)
+    sources = name_sources(_with_cases(images))
+    sizes = _given_sizes(images, list(sources), pixel_size, unit)
     model.apply(np.zeros((32, 32)))  # Bad settings are one error, and not one for each image.
     folder = None if out is None else ResultsFolder(out)
     examples = [] if drawn is None else _drawn_outcomes(drawn)
@@ -157,11 +212,12 @@ def segment_all(
             for outcome, recorded in run:
                 name, digest = outcome.name, outcome.digest
                 example = by_both.get((name, digest), by_pixels.get(digest))
-                finished[name] = replace(example, name=name) if example else outcome
+                finished[name] = example.placed_as(outcome) if example else outcome
                 resumed += recorded and not example
                 bar.update()
     finally:
-        batch = Batch(tuple(finished[name] for name in sources if name in finished), resumed)
+        outcomes = [finished[name] for name in sources if name in finished]
+        batch = Batch(_calibrated(outcomes, sizes, unit), resumed)
         if folder is not None and finished:
             batch.export(folder.path)
     if others := [

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..geometry.masks import outlines_of
 from ..geometry.stack import MaskStack
-from ..results.measurements import MEASUREMENTS, intervals, measure
+from ..io.exports import outlines_for
+from ..results.measurements import columns_of, intervals, measure, physical_columns
 from ..results.objects import Objects
 from ..results.samples import Samples
 from ..results.segmentation import Segmentation
@@ -42,6 +43,11 @@ class Outcome:
         Of the image's pixels. It tells the image from others of the same name.
     objects : Objects or None
         Each object, from a model of many. The other attributes then describe them all together.
+    stack, frame
+        For a frame of a stack, the stack's name and the frame's number, from 0.
+    grid : (shape, affine) or None
+        Of the NIfTI volume that the frame is a slice of.
+    pixel_size : (height, width, unit) or None
     """
 
     name: str
@@ -56,6 +62,10 @@ class Outcome:
     samples: MaskStack | None = None
     digest: str = ""
     objects: Objects | None = None
+    stack: str | None = None
+    frame: int | None = None
+    grid: tuple[tuple[int, ...], np.ndarray] | None = None
+    pixel_size: Any = None
 
     @classmethod
     def of(
@@ -82,6 +92,11 @@ class Outcome:
         """The outcome of an image whose mask is given."""
         return cls(name, DRAWN, confidence=1.0, label=label, digest=digest, **_describe(mask))
 
+    def placed_as(self, other: "Outcome") -> "Outcome":
+        """This result under the name, the frame and the pixel size of another's image."""
+        fields = ("name", "stack", "frame", "grid", "pixel_size")
+        return replace(self, **{field: getattr(other, field) for field in fields})
+
     @property
     def mask(self) -> np.ndarray:
         """The (H, W) mask."""
@@ -92,12 +107,13 @@ class Outcome:
     @property
     def row(self) -> dict[str, Any]:
         """The image's line in the table of measurements. What is unknown is None."""
-        row = {"image": self.name, "status": self.status, "confidence": self.confidence}
+        row: dict[str, Any] = {"image": self.name}
+        row |= {} if self.frame is None else {"frame": self.frame}
+        row |= {"status": self.status, "confidence": self.confidence}
         row |= {"label": self.label, "probability": self.probability}
-        for k, name in enumerate(MEASUREMENTS):
-            for j, column in enumerate((name, f"{name}_low", f"{name}_high")):
-                value = np.nan if self.measurements is None else self.measurements[j, k]
-                row[column] = None if np.isnan(value) else float(value)
+        row |= columns_of(self.measurements)
+        if self.pixel_size is not None:
+            row |= physical_columns(self.measurements, lambda: self.mask, self.pixel_size)
         return row | {"problem": self.problem}
 
     def __repr__(self) -> str:
@@ -109,7 +125,7 @@ def _describe(
 ) -> dict[str, Any]:
     values = measure(mask)
     return {
-        "contours": tuple(contours or outlines_of(mask)),
+        "contours": tuple(outlines_for(mask, contours) if contours else outlines_of(mask)),
         "region": MaskStack.pack(mask[None], mask.shape),
         "measurements": np.vstack([values, intervals(values, errors, samples)]),
     }

@@ -3,21 +3,19 @@
 import contextlib
 import hashlib
 import json
-import re
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..core.threads import parallel_map
 from ..io.access import FilePath, as_path, free_name, visible_files, write_bytes
 from ..io.exports import encode_picture
-from ..io.pictures import SUFFIXES
 from ..io.points import encode_points
-from ..io.rois import encode_roi_set
-from ..io.tables import encode_table
+from .exports import encode_batch, encode_masks, have_one_size
 from .outcome import FAILED, Outcome
+from .sources import file_stems
 
 TABLE = "measurements.csv"
 EARLIER = "earlier"
@@ -56,7 +54,8 @@ class ResultsFolder:
         earlier = None if self._is_superseded_by(images) else self._move_aside()
         write_bytes(self._images, json.dumps(images).encode())
         written = self._read_ledger()
-        stems = file_stems([outcome.name for outcome in outcomes])
+        stacks = _stacks(outcomes)
+        stems = file_stems([*(outcome.name for outcome in outcomes), *stacks])
         stale = set(self.files())
 
         def write_files(files: Iterable[tuple[str, bytes]]) -> None:
@@ -64,10 +63,11 @@ class ResultsFolder:
                 self._replace(relative, content, written)
                 stale.discard(relative)
 
-        parallel_map(write_files, [_files(stems[outcome.name], outcome) for outcome in outcomes])
-        regions = encode_roi_set({stems[outcome.name]: outcome.contours for outcome in outcomes})
-        table = encode_table([outcome.row for outcome in outcomes])
-        write_files([(_ROI_SET, regions), (TABLE, table)])
+        files = [_files(stems[o.name], o, with_mask=o.stack not in stacks) for o in outcomes]
+        files += [_stack_files(stems[stack], frames) for stack, frames in stacks.items()]
+        parallel_map(write_files, files)
+        for name in (_ROI_SET, TABLE):
+            write_files([(name, encode_batch(outcomes, Path(name).suffix, name))])
         for relative in stale:
             self._replace(relative, None, written)
         return earlier
@@ -119,24 +119,23 @@ class ResultsFolder:
         write_bytes(path, content)
 
 
-def file_stems(names: Sequence[str]) -> dict[str, str]:
-    """A distinct stem for each image's files: its name, less the ending if that is enough."""
-    safe = [re.sub(r'[\x00-\x1f<>:"/\\|?*]|^\.', "_", name) for name in names]
-    short = [Path(name).stem if Path(name).suffix.lower() in SUFFIXES else name for name in safe]
-    counts = Counter(stem.casefold() for stem in short)
-    stems, taken = {}, set()
-    for name, whole, stem in zip(names, safe, short, strict=True):
-        stem = stem if counts[stem.casefold()] == 1 else whole
-        while stem.casefold() in taken:
-            stem += "+"
-        taken.add(stem.casefold())
-        stems[name] = stem
-    return stems
+def _stacks(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+    """The frames of each stack whose masks fit in one file."""
+    frames = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.stack is not None:
+            frames[outcome.stack].append(outcome)
+    return {stack: each for stack, each in frames.items() if have_one_size(each)}
 
 
-def _files(stem: str, outcome: Outcome) -> Iterator[tuple[str, bytes]]:
+def _stack_files(stem: str, frames: Sequence[Outcome]) -> Iterator[tuple[str, bytes]]:
+    suffix = ".tif" if frames[0].grid is None else ".nii.gz"
+    yield f"masks/{stem}_mask{suffix}", encode_masks(frames, suffix, stem)
+
+
+def _files(stem: str, outcome: Outcome, with_mask: bool) -> Iterator[tuple[str, bytes]]:
     """Each of an image's files, with its content."""
-    if outcome.status != FAILED:
+    if with_mask and outcome.status != FAILED:
         yield f"masks/{stem}_mask.png", encode_picture(outcome.mask, ".png")
     if outcome.contours:
         yield f"outlines/{stem}.csv", encode_points(outcome.contours)

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import hashlib
-from collections.abc import Collection, Generator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,16 @@ from ..io.archive import load, save
 from ..io.encoding import fingerprint
 from .model import Model
 from .outcome import DRAWN, FAILED, Outcome
-from .sources import Source, as_text, open_source, pixel_digest, source_digest
+from .sources import (
+    Frame,
+    Source,
+    as_text,
+    close_stacks,
+    open_source,
+    origin_of,
+    pixel_digest,
+    source_digest,
+)
 
 
 def iter_outcomes(
@@ -31,13 +40,21 @@ def iter_outcomes(
     """
     recipe = None if records is None else fingerprint((model, code_digest()))
     earlier = {name: read_record(records, name) for name in sources}
-    tasks = ((name, source, earlier[name][0]) for name, source in sources.items())
+    origins = {}
+
+    def tasks() -> Iterator[tuple[str, Source | Exception, str | None]]:
+        for name, source in sources.items():
+            origins[name] = origin_of(source)
+            yield name, _decoded(source), earlier[name][0]
+        close_stacks()
+
     work = functools.partial(_work, model, recipe, frozenset(drawn))
-    with contextlib.closing(run_tasks(work, tasks, len(sources), n_jobs)) as results:
+    with contextlib.closing(run_tasks(work, tasks(), len(sources), n_jobs)) as results:
         for name, key, outcome in results:
+            placed = replace(outcome or earlier[name][1], **origins.pop(name))
             if records is not None and key is not None and outcome is not None:
-                save((key, outcome), _record_path(records, name))
-            yield outcome or earlier[name][1], outcome is None
+                save((key, placed), _record_path(records, name))
+            yield placed, outcome is None
 
 
 def read_record(records: Path | None, name: str) -> tuple[Any, Any]:
@@ -51,16 +68,26 @@ def read_record(records: Path | None, name: str) -> tuple[Any, Any]:
         return None, None
 
 
+def _decoded(source: Source) -> Source | Exception:
+    """A frame's pixels. They are read here, in order, since compressed stacks seek slowly."""
+    try:
+        return open_source(source) if isinstance(source, Frame) else source
+    except (OSError, ValueError) as error:
+        return error
+
+
 def _work(
     model: Model,
     recipe: str | None,
     drawn: Collection[str],
     name: str,
-    source: Source,
+    source: Source | Exception,
     recorded: str | None,
 ) -> tuple[str, str | None, Outcome | None]:
     """An image's key, if it is to be recorded, and its outcome, unless the record still serves."""
     try:
+        if isinstance(source, Exception):
+            raise source
         key = recipe and f"{recipe} {source_digest(source)}"
         if key and key == recorded:
             return name, key, None

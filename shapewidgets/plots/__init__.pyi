@@ -1,4 +1,5 @@
 from . import palette as palette
+from .charts import area_by_frame as area_by_frame
 from .charts import class_probabilities as class_probabilities
 from .charts import energies as energies
 from .charts import energy_by_class as energy_by_class

@@ -1,4 +1,4 @@
-"""Charts of energies, class probabilities, and precision against recall."""
+"""Charts of energies, class probabilities, precision against recall, and area by frame."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from . import palette
 from .figures import TEXT, add_legend, chart
 
 if TYPE_CHECKING:
+    from ..pipeline.batch import Batch
     from ..results.samples import Samples
     from ..solvers.segmentation import Segmentation
 
@@ -171,6 +172,39 @@ def _named(samples: Samples | Mapping[str, Samples]) -> Mapping[str, Samples]:
 
 def _series(number: int) -> str:
     return palette.SERIES[number % len(palette.SERIES)]
+
+
+def area_by_frame(batch: Batch, ax: Axes | None = None) -> Axes:
+    """The area in each frame with its 90% interval, in physical units if they are known.
+
+    Each stack is a line, and dots mark the frames that were drawn. Images that are not frames
+    count in the batch's order.
+    """
+    stacks: dict[str | None, list[dict[str, Any]]] = {}
+    for position, outcome in enumerate(batch):
+        stacks.setdefault(outcome.stack, []).append({"frame": position} | outcome.row)
+    rows = [row for each in stacks.values() for row in each if row["area"] is not None]
+    units = {"area_mm2": "mm²", "area_um2": "µm²", "area": "pixels"}
+    column = next(column for column in units if all(column in row for row in rows))
+    ax = chart(ax, "frame", f"area ({units[column]})")
+    entries = []
+    for k, (stack, each) in enumerate(stacks.items()):
+        keys = ("frame", column, f"{column}_low", f"{column}_high")
+        frames, area, low, high = np.array([[row.get(key) for row in each] for key in keys], float)
+        colour = palette.SERIES[k % len(palette.SERIES)]
+        drawn = np.array([row["status"] == "drawn" for row in each])
+        low, high = np.where(drawn, area, [low, high])
+        band = ax.fill_between(frames, low, high, color=colour, alpha=0.2, linewidth=0)
+        (line,) = ax.plot(frames, area, color=colour, linewidth=1.8)
+        (dots,) = ax.plot(frames[drawn], area[drawn], "o", color=colour, markersize=5)
+        entries.append((stack or "images", line))
+    if len(entries) > 1:
+        add_legend(ax, entries[: len(palette.SERIES)], beside=True)
+    elif entries:
+        add_legend(ax, [("area", line), ("90% interval", band), ("drawn", dots)][: 2 + drawn.any()])
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.set_ylim(bottom=0)
+    return ax
 
 
 def _count_along(ax: Axes, count: int) -> None:

@@ -1,11 +1,13 @@
 """Measurements of a region, and their intervals."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
+from scipy import ndimage
 from scipy.special import stdtrit
 
-from ..geometry.masks import bounding_box
+from ..geometry.masks import bounding_box, outlines_of
+from ..geometry.outlines import perimeter
 
 MEASUREMENTS = ("area", "perimeter", "length", "width", "x", "y")
 LEVEL = 0.9
@@ -27,7 +29,7 @@ def measure(mask: np.ndarray) -> np.ndarray:
         return np.array([0.0] + [np.nan] * (len(MEASUREMENTS) - 1))
     box = bounding_box(mask)
     pixels = np.array(np.nonzero(mask[box]))
-    width, length = 4 * np.sqrt(np.linalg.eigvalsh(np.cov(pixels, bias=True)) + 1 / 12)
+    length, width = _axes(pixels, np.ones(2))
     y, x = pixels.mean(axis=1) + np.array([box[0].start, box[1].start])
     return np.array([pixels.shape[1], perimeter_crofton(mask[box]), length, width, x, y])
 
@@ -55,6 +57,49 @@ def intervals(
     if measured := [measure(mask) for mask in samples if mask.any()]:
         ends.extend([values, *np.quantile(measured, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)])
     return np.array([np.fmin.reduce(ends), np.fmax.reduce(ends)])
+
+
+def columns_of(measurements: np.ndarray | None, unit: str = "") -> dict[str, float | None]:
+    """(3, 6) values and intervals as a table's cells: area, area_low, area_high and so on.
+
+    With a ``unit`` they are area_mm2, area_mm2_low and so on. What is unknown is None.
+    """
+    cells = {}
+    for k, name in enumerate(MEASUREMENTS):
+        name += unit and f"_{unit}{'2' * (name == 'area')}"
+        for j, column in enumerate((name, f"{name}_low", f"{name}_high")):
+            value = np.nan if measurements is None else measurements[j, k]
+            cells[column] = None if np.isnan(value) else float(value)
+    return cells
+
+
+def physical_columns(
+    measurements: np.ndarray | None, mask: Callable[[], np.ndarray], size: tuple[float, float, str]
+) -> dict[str, float | None]:
+    """`columns_of` in the unit of a pixel's (height, width, unit).
+
+    If pixels are not square, lengths depend on direction, and ``mask`` is called for the region.
+    """
+    height, width, unit = size
+    if measurements is None:
+        return columns_of(None, unit)
+    factors = np.array([height * width, width, width, width, width, height])
+    if height != width and measurements[0, 0] > 0:
+        region, sides = mask(), np.array([height, width])
+        region = region[bounding_box(region)]
+        # Smoothing takes away the pixels' steps, so that the outline has its true directions.
+        outlines = [
+            ndimage.gaussian_filter1d(o, 2, axis=0, mode="wrap") for o in outlines_of(region)
+        ]
+        factors[1] = sum(perimeter(o * sides) for o in outlines) / sum(map(perimeter, outlines))
+        factors[2:4] = _axes(np.array(np.nonzero(region)), sides) / measurements[0, 2:4]
+    return columns_of(measurements * factors, unit)
+
+
+def _axes(pixels: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """The long and the short axis of the ellipse with the moments of (2, n) pixels."""
+    moments = (np.cov(pixels, bias=True) + np.eye(2) / 12) * np.outer(sides, sides)
+    return 4 * np.sqrt(np.linalg.eigvalsh(moments))[::-1]
 
 
 def _additive(values: np.ndarray) -> np.ndarray:

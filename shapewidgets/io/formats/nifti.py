@@ -1,6 +1,9 @@
 """NIfTI volumes."""
 
+import gzip
+import io
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,8 @@ from ..units import PixelSize, calibration
 from .frames import Frames, Picture
 
 SUFFIXES = (".nii", ".nii.gz")
+
+Grid = tuple[tuple[int, ...], np.ndarray]
 
 
 def open_nifti(path: Path) -> Frames:
@@ -37,3 +42,28 @@ def open_nifti(path: Path) -> Frames:
         return calibration(height, width, unit)
 
     return Frames(math.prod(further), read, pixel_size)
+
+
+def read_grid(path: Path) -> Grid:
+    """A volume's shape, and the matrix that places its voxels in space."""
+    volume = optional_module("nibabel", path.name).load(path)
+    return tuple(map(int, volume.shape)), volume.affine
+
+
+def encode_nifti(
+    slices: Iterator[np.ndarray], grid: Grid, dtype: np.dtype, size: PixelSize | None
+) -> bytes:
+    """Masks as a compressed volume on this grid, with 1 for 255. One slice is held at a time."""
+    header = optional_module("nibabel", "a NIfTI file").Nifti1Header()
+    shape, affine = grid
+    header.set_data_shape(shape)
+    header.set_data_dtype(dtype)
+    header.set_qform(affine, "aligned")
+    header.set_sform(affine, "aligned")
+    header.set_xyzt_units(None if size is None else {"mm": "mm", "um": "micron"}[size[2]])
+    content = io.BytesIO()
+    with gzip.GzipFile(fileobj=content, mode="wb", compresslevel=6, mtime=0) as file:
+        header.write_to(file)
+        for pixels in slices:
+            file.write((pixels // 255 if dtype == np.uint8 else pixels).tobytes("F"))
+    return content.getvalue()

@@ -1,17 +1,28 @@
 """TIFF files, with ImageJ's and OME's descriptions of their axes and their scale."""
 
 import bisect
+import io
 import itertools
 import logging
 import math
 import re
 import struct
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage, TiffPageSeries
+from tifffile import (
+    COMPRESSION,
+    EXTRASAMPLE,
+    PHOTOMETRIC,
+    TIFF,
+    TiffFile,
+    TiffPage,
+    TiffPageSeries,
+    imwrite,
+)
 
 from ..units import PixelSize, calibration, converted
 from .frames import Frames, Picture, check_size, from_palette
@@ -193,3 +204,21 @@ def _picture(page: TiffPage, pixels: np.ndarray, is_one_plane: bool) -> Picture:
         return Picture(shown, alpha, pixels[..., 0], inverted=True, orientation=orientation)
     is_rgb = pixels.shape[2] == 3 and page.photometric != PHOTOMETRIC.MINISBLACK
     return Picture(pixels, alpha, is_rgb=is_rgb, orientation=orientation)
+
+
+def encode_stack(
+    pages: Iterator[np.ndarray], shape: tuple[int, ...], dtype: np.dtype, size: PixelSize | None
+) -> bytes:
+    """Pages as a compressed ImageJ stack, with its calibration. One page is held at a time."""
+    content = io.BytesIO()
+    imwrite(
+        content,
+        pages,
+        shape=shape,
+        dtype=dtype,
+        imagej=True,
+        compression="zlib",
+        resolution=None if size is None else (1 / size[1], 1 / size[0]),
+        metadata={"axes": "ZYX"} | ({} if size is None else {"unit": size[2]}),
+    )
+    return content.getvalue()
