@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from ..results.samples import Samples
     from ..solvers.segmentation import Segmentation
 
-_DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
+_DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (4, 1.2, 1, 1.2)))
 _MOST_BARS, _MOST_LINES = 16, 10
 
 
 def energies(result: Segmentation, step: int | None = None, ax: Axes | None = None) -> Axes:
-    """The three weighted energies of a contour and their total, as changes since the start.
+    """The weighted energies of a contour and their total, as changes since the start.
+
+    The placement energy is left out if it is always 0, as it is without an elastic prior.
 
     Parameters
     ----------
@@ -35,13 +37,14 @@ def energies(result: Segmentation, step: int | None = None, ax: Axes | None = No
     """
     ax = chart(ax, "step", "energy change")
     # A contour that has collapsed has no energy to speak of.
-    values = result.energies if result.found else result.energies[:-1]
+    values = result.energy_terms if result.found else result.energy_terms[:-1]
     changes = values - values[:1]
     entries = [
         (name, ax.plot(change, color=colour, linestyle=dashes, linewidth=1.8)[0])
         for (name, colour), change, dashes in zip(
             palette.ENERGIES.items(), changes.T, _DASHES, strict=True
         )
+        if name != "placement" or values[:, -1].any()
     ]
     (total,) = ax.plot(changes.sum(axis=1), color=palette.INK, linewidth=3.2, zorder=1)
     if step is not None:

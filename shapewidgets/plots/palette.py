@@ -28,7 +28,7 @@ HALO = "#10141a"
 INK = "#767c85"
 SHAPE = BLUE
 MEAN = VERMILION
-ENERGIES = {"image": BLUE, "smooth": GREEN, "prior": VERMILION}
+ENERGIES = {"image": BLUE, "smooth": GREEN, "shape": VERMILION, "placement": PINK}
 SERIES = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY)
 
 # Colour maps, as evenly spaced stops from the lowest value to the highest.

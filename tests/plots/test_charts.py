@@ -13,11 +13,12 @@ def legend(ax):
 def test_energies_are_changes_since_the_start(result):
     ax = plots.energies(result, step=3)
     *terms, total, cursor = (line.get_xydata() for line in ax.lines)
-    changes = result.energies - result.energies[0]
+    changes = result.energy_terms - result.energy_terms[0]
     assert np.allclose(np.transpose([term[:, 1] for term in terms]), changes)
     assert np.allclose(total[:, 1], changes.sum(axis=1))
     assert cursor[0, 0] == 3
-    assert legend(ax) == ["image", "smooth", "prior", "total"]
+    assert legend(ax) == ["image", "smooth", "shape", "placement", "total"]
+    assert "placement" not in legend(plots.energies(sw.segment(result.image)))
 
 
 def test_energies_of_a_search_that_found_nothing(prior):

@@ -55,6 +55,15 @@ def test_weights_off_the_slider_are_kept_exactly(explorer, image, elastic, weigh
     assert_same(explorer.result, sw.segment(image, elastic, prior_weight=weight))
 
 
+def test_the_placement_weight_reaches_the_solver_and_the_code(explorer, image, elastic):
+    explorer._placement_slider.label = "0.00"
+    explorer.wait()
+    assert_same(explorer.result, sw.segment(image, elastic, placement_weight=0))
+    assert_same(run(explorer.code), explorer.result)
+    explorer.invariance = None
+    assert explorer._placement_slider.disabled
+
+
 def test_a_slider_sets_its_trait(explorer):
     explorer._prior_slider.label = "0.25"
     assert explorer.prior_weight == 0.25

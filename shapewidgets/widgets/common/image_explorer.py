@@ -244,7 +244,9 @@ class ImageExplorer(Live):
 
     # What both explorers show and say
 
-    def _marks(self) -> tuple[list[scene.Layer], list[scene.Layer], dict[str, Any]]:
+    def _marks(
+        self, truth_color: str = palette.TRUTH
+    ) -> tuple[list[scene.Layer], list[scene.Layer], dict[str, Any]]:
         """The hidden pixels, to go under a result; the truth, to go over it; and their legend."""
         under, over, legend = [], [], {}
         if self.hidden is not None or not np.isfinite(self.image).all():
@@ -254,8 +256,8 @@ class ImageExplorer(Live):
         if self.truth is not None and self.show_truth:
             given = is_outline(self.truth)
             outlines = [np.asarray(self.truth)] if given else outlines_of(self._region("truth"))
-            over.append(scene.lines(outlines, palette.TRUTH, width=2.25, dash=(5, 7)))
-            legend["Truth"] = palette.TRUTH
+            over.append(scene.lines(outlines, truth_color, width=2.25, dash=(5, 7)))
+            legend["Truth"] = truth_color
         return under, over, legend
 
     def _region(self, name: str) -> np.ndarray:

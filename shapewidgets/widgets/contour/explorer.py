@@ -30,7 +30,12 @@ _TOOLTIPS = {
     "Affine": "The learnt shape, stretched and sheared as well",
     "Kernel": "The point estimate of Kim et al.",
 }
-_WEIGHTS = {"image_weight": "λ₁ image", "smooth_weight": "λ₂ smooth", "prior_weight": "λ₃ prior"}
+_WEIGHTS = {
+    "image_weight": "λ₁ image",
+    "smooth_weight": "λ₂ smooth",
+    "prior_weight": "λ₃ prior",
+    "placement_weight": "Placement",
+}
 
 
 class ContourExplorer(ImageExplorer):
@@ -43,7 +48,7 @@ class ContourExplorer(ImageExplorer):
     image : array, list of arrays or Dataset, optional
         With several there is a slider, ``index``, and a Dataset's masks are the truth. With
         none, the widget opens on simulated sonar shadows.
-    prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight
+    prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight, placement_weight
         As for `segment`.
     truth : mask or outline, optional
         To draw, and to score against.
@@ -59,6 +64,9 @@ class ContourExplorer(ImageExplorer):
 
     init = traitlets.Any(help="The start: a point, outline or mask.").tag(solve=True, view=True)
     smooth_weight = Checked(1.0, as_weight, "How short and round it is kept.").tag(solve=True)
+    placement_weight = Checked(
+        1.0, as_weight, "How firmly the examples, placed on the image, hold its size and extent."
+    ).tag(solve=True)
     invariance = one_of(("similarity", "affine"), "Which prior is used.", optional=True).tag(
         solve=True
     )
@@ -87,23 +95,22 @@ class ContourExplorer(ImageExplorer):
             film_name="Step",
             label="The image and its contour",
         )
-        chart = Chart(264, 136)
+        chart = Chart(264, 148)
         self._chart_name = layout.note()
         self._offer_priors()
         sliders = [controls.slider(self, name, label, WEIGHTS) for name, label in _WEIGHTS.items()]
-        self._prior_slider = sliders[-1]
+        self._prior_slider, self._placement_slider = sliders[-2:]
         overlays = layout.row(
             controls.toggle(self, "show_start", "Start"),
             self._truth_chip,
             controls.toggle(self, "show_evidence", "Log ratio"),
         )
         self._arrange(
-            layout.stage(canvas),
+            layout.stage(canvas, overlays),
             layout.sidebar(
                 *self._chooser(),
                 self._prior_choice,
                 layout.section("Weights", *sliders, beside=self._auto),
-                layout.section("Overlays", overlays),
                 layout.section("Energies", chart, beside=self._chart_name),
             ),
         )
@@ -154,6 +161,8 @@ class ContourExplorer(ImageExplorer):
 
     def _start(self) -> None:
         self._prior_slider.disabled = self.prior is None or not (self.invariance or self.compare)
+        places = "Affine" in self._priors() and self.prior_weight > 0
+        self._placement_slider.disabled = self._prior_slider.disabled or not places
         offered = list(self._priors().values())
         chosen = self.invariance if self.invariance in offered else offered[-1]
         settings = {name: getattr(self, name) for name in ("init", *_WEIGHTS)}
@@ -188,7 +197,8 @@ class ContourExplorer(ImageExplorer):
             self._canvas.caption_frame(step, outcome.scores_at(step))
 
     def _draw_outcome(self, picture: scene.Layer) -> None:
-        under, over, legend = self._marks()
+        # The truth's blue would be lost on the log-ratio map.
+        under, over, legend = self._marks(palette.START if self.show_evidence else palette.TRUTH)
         is_point = np.size(self.init) == 2
         if is_point:
             over.append(scene.dots([np.ravel(self.init)]))

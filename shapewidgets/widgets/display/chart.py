@@ -81,7 +81,7 @@ class Chart(ipywidgets.Box):
             for child in self.children:
                 close_family(child)
             self._canvas = self._pending = self._cursor = self._background = None
-            self.children = ()
+            self.children = self._holder.children = ()
 
     def _build(self) -> None:
         with SCREEN:
