@@ -10,7 +10,8 @@ def legend(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
-def test_energies_are_changes_since_the_start(result):
+def test_energies_are_changes_since_the_start(data):
+    result = sw.segment(data.images[0], sw.ElasticPrior.fit(data.masks[:3]))
     ax = plots.energies(result, step=3)
     *terms, total, cursor = (line.get_xydata() for line in ax.lines)
     changes = result.energy_terms - result.energy_terms[0]
