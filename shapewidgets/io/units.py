@@ -20,6 +20,11 @@ class PixelSize(NamedTuple):
     width: float
     unit: str
 
+    @property
+    def symbol(self) -> str:
+        """The unit as it is printed."""
+        return self.unit.replace("u", "µ")
+
 
 def calibration(height: float, width: float, unit: str) -> PixelSize | None:
     """The size that a file states, or None if it is not a positive length in a known unit."""

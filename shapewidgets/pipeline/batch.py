@@ -92,16 +92,19 @@ class Batch:
     def _repr_html_(self) -> str:
         least = sorted(self, key=lambda outcome: outcome.confidence)[:_SHOWN_ROWS]
         rows = [[o.name, o.problem or o.status, f"{o.confidence:.2f}", area_text(o)] for o in least]
-        header = ["Image", "Status", "Confidence", "Area in pixels (90% interval)"]
+        header = ["Image", "Status", "Confidence", "Area (90% interval)"]
         return html_table(f"{self.summary}. Least confident first:", header, rows)
 
 
-def area_text(outcome: Outcome) -> str:
-    """An outcome's area, with its interval if it has one."""
+def area_text(outcome: Outcome, size: PixelSize | None = None) -> str:
+    """An outcome's area with its interval, if it has one, in pixels or in a size's unit."""
     if outcome.measurements is None:
         return ""
-    area, low, high = outcome.measurements[:, 0]
-    return f"{area:,.0f}" + ("" if np.isnan(low) else f" ({low:,.0f} to {high:,.0f})")
+    areas = outcome.measurements[:, 0] * (size.height * size.width if size else 1)
+    decimals = max(2 - int(np.floor(np.log10(areas[0]))), 0) if size and areas[0] else 0
+    area, low, high = (f"{value:,.{decimals}f}" for value in areas)
+    interval = "" if np.isnan(areas[1]) else f" ({low} to {high})"
+    return f"{area}{interval} {size.symbol + '²' if size else 'px'}"
 
 
 def _drawn_outcomes(examples: Dataset | Batch) -> list[Outcome]:
@@ -140,7 +143,7 @@ def _given_sizes(images: Any, names: list[str], pixel_size: Any, unit: str) -> d
     return {name: as_pixel_size(size, unit) for name, size in sizes if size is not None}
 
 
-def _calibrated(
+def calibrated(
     outcomes: list[Outcome], given: dict[str, PixelSize], unit: str
 ) -> tuple[Outcome, ...]:
     """The outcomes with their pixel sizes, all in the smallest unit among them and ``unit``."""
@@ -217,7 +220,7 @@ def segment_all(
                 bar.update()
     finally:
         outcomes = [finished[name] for name in sources if name in finished]
-        batch = Batch(_calibrated(outcomes, sizes, unit), resumed)
+        batch = Batch(calibrated(outcomes, sizes, unit), resumed)
         if folder is not None and finished:
             batch.export(folder.path)
     if others := [

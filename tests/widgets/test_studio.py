@@ -9,6 +9,7 @@ from pathlib import Path
 import ipywidgets
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 import shapewidgets as sw
@@ -451,6 +452,36 @@ def test_a_folder_of_version_1_opens_whole(new_studio, tmp_path):
         assert (outcome.status, outcome.label or "") == (row["status"], row["label"])
         mask = sw.read_image(table.with_name("masks") / f"{row['image'][0]}_mask.png")
         np.testing.assert_array_equal(outcome.mask, mask > 0)
+
+
+def test_a_stack_is_outlined_by_frame_and_measured_in_its_own_units(new_studio, folder, radar):
+    stack = folder / "film.tif"
+    tifffile.imwrite(stack, radar.images, imagej=True, resolution=(2, 2), metadata={"unit": "um"})
+    studio = new_studio(stack, prior="none")
+    for k in (0, 3):
+        studio.image = f"film.tif[{k}]"
+        studio.outline(radar.masks[k])
+    studio.segment()
+    studio.wait()
+    studio.export("out")
+    studio.wait()
+    rows = studio.result.table
+    assert [row["frame"] for row in rows] == list(range(6))
+    assert all(row["area_um2"] == row["area"] / 4 for row in rows)
+    masks = tifffile.imread("out/masks/film_mask.tif") > 0
+    np.testing.assert_array_equal(masks, [outcome.mask for outcome in studio.result])
+
+    studio.pixel_size = "0,5 x 4"
+    assert studio.result.table[0]["area_mm2"] == 2 * rows[0]["area"]
+    assert "mm²" in studio._review._details.value
+    assert studio._review._preview._panels[0]["layers"][-1]["pixel"] == 4
+    names = {}
+    exec(studio.code, names)
+    assert names["result"].table == studio.result.table == new_studio(stack).result.table
+    with pytest.raises(ValueError, match="no pixel size"):
+        studio.pixel_size = "small"
+    studio.folder = folder
+    assert studio.pixel_size == ""
 
 
 def test_practice_writes_nothing_until_there_is_something_to_keep(new_studio, tmp_path):

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ...appearance.images import as_image
 from ...geometry.masks import bounding_box
 from ...io.contrast import stretch
+from ...io.units import PixelSize
 from ...plots import palette
 
 Layer: TypeAlias = dict[str, Any]
@@ -169,6 +170,14 @@ def box_of(panel: Panel) -> Sequence[float]:
             return box
     points = [points_of(layer) for layer in panel.layers if layer["points"]]
     return box_around(points) if points else [0, 0, 1, 1]
+
+
+def scale_bar(size: PixelSize | None) -> list[Layer]:
+    """A bar of a round length in the corner, whatever the zoom. With no size there is none."""
+    if size is None:
+        return []
+    style = {"color": "#ffffff", "halo": palette.HALO, "width": 3}
+    return [{"kind": "scale", "pixel": size.width, "unit": size.symbol, **style}]
 
 
 def box_around(outlines: Iterable[np.ndarray], margin: float = 0.06) -> list[float]:

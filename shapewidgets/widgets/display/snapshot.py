@@ -130,7 +130,7 @@ def _draw_layers(page: _Page, panel: Panel, area: Bbox) -> None:
         .translate(*area.get_points().mean(axis=0))
     ) + page.pixels
     clip = Bbox.from_extents(*np.sort(page.pixels.transform(area.get_points()), axis=0).ravel())
-    for layer in panel.layers:
+    for layer in (layer for layer in panel.layers if layer["kind"] in _ARTISTS):
         artist = _ARTISTS[layer["kind"]](layer, view)
         artist.set(clip_box=clip, zorder=1)
         page.figure.add_artist(artist)

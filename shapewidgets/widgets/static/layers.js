@@ -33,6 +33,7 @@ function decodeRaster({ levels, shape: [rows, columns, channels], colors }) {
 
 function decodeLayer(layer) {
   if (layer.kind === "raster") return { ...layer, bitmap: decodeRaster(layer) };
+  if (layer.kind === "scale") return { ...layer, points: [] };
   const { buffer, byteOffset, byteLength } = layer.points;
   const points = new Float32Array(buffer.slice(byteOffset, byteOffset + byteLength));
   let end = 0;
@@ -137,4 +138,28 @@ function drawRaster(context, view, { bitmap, box, window = box, opacity = 1 }) {
   context.drawImage(bitmap, ...toScreen(view, top, left), width * view.scale, height * view.scale);
 }
 
-const DRAW = { raster: drawRaster, lines: drawFilm, dots: (c, v, layer) => drawDots(c, v, layer) };
+// The longest bar of 1, 2 or 5 times a power of ten that fits in a quarter of the view.
+function drawScale(context, view, layer) {
+  const { clientWidth, clientHeight } = context.canvas;
+  const most = (Math.min(clientWidth / 4, 140) * layer.pixel) / view.scale;
+  const power = 10 ** Math.floor(Math.log10(most));
+  const length = power * [5, 2, 1].find((digit) => digit * power <= most || digit === 1);
+  const [right, y] = [clientWidth - 12, clientHeight - 10];
+  const left = right - (length * view.scale) / layer.pixel;
+  context.globalAlpha = 0.6;
+  context.fillStyle = layer.halo;
+  context.font = "12px sans-serif";
+  const words = `${Number(length.toPrecision(1))} ${layer.unit}`;
+  const width = Math.max(right - left, context.measureText(words).width);
+  context.fillRect(right - width - 5, y - 19, width + 10, 25);
+  Object.assign(context, { globalAlpha: 1, fillStyle: layer.color, textAlign: "right" });
+  context.fillRect(left, y - 1, right - left, layer.width);
+  context.fillText(words, right, y - 5);
+}
+
+const DRAW = {
+  raster: drawRaster,
+  lines: drawFilm,
+  dots: (context, view, layer) => drawDots(context, view, layer),
+  scale: drawScale,
+};

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import time
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -17,6 +18,7 @@ from traitlets import CUnicode, Enum, Unicode
 from ...geometry.masks import as_region
 from ...io.access import FilePath
 from ...io.pairing import list_masks
+from ...io.units import UNITS, PixelSize, as_pixel_size, converted
 from ..display.strokes import Stroke
 from ..frame import controls
 from ..frame.app import App
@@ -45,13 +47,18 @@ class Desk(App):
     image = Unicode(help="The name of the image on show.")
     label = Unicode(help="The class of this image. It carries over to the next that you outline.")
 
+    pixel_size = traitlets.Any(
+        "", help="The side of a pixel, or height × width, in place of what the files state."
+    )
+    unit = Enum(UNITS, "mm", help="The unit of the pixel size, and of the table.")
+
     _session: Session
     _watch: Watch | None = None
     _filling: Path | None = None  # The set that files are being uploaded to.
     _quiet = True
     _moved_on_at = -np.inf
     # The traits that are saved with a folder's work.
-    _kept: tuple[str, ...] = ("page", "image")
+    _kept: tuple[str, ...] = ("page", "image", "pixel_size", "unit")
     # While masks are being loaded, what has been asked for since. Otherwise None.
     _after_loading: list[Callable[[], None]] | None = None
 
@@ -179,7 +186,7 @@ class Desk(App):
         """Open a folder that was chosen in the browser, and come back to it next time."""
         if folder != self.folder:
             self.folder = folder
-            places.remember(self._session.project.folder)
+            places.remember(self._session.project.path)
 
     def _take_upload(self, name: str, content: bytes, fresh: bool, last: bool) -> None:
         """Add a file to the open set of uploads, or else to a new one."""
@@ -192,7 +199,7 @@ class Desk(App):
             self._leave()
             self._open(Session(Project(folder)))
             self._set_quietly(folder=places.shorten(folder))
-            places.remember(self._session.project.folder)
+            places.remember(self._session.project.path)
             if list_masks(folder, folder):
                 self.masks = self.folder
 
@@ -205,8 +212,8 @@ class Desk(App):
             self._watch.close()
         self._watch = Watch(project.folder, self._notice_files)
         self._transfer.adding = uploads.is_set(project.folder)
-        self.set_trait("result", session.batch() if session.run else None)
         kept = {name: value for name, value in project.settings().items() if name in self._kept}
+        kept.setdefault("pixel_size", "")  # Another folder's would be wrong here.
         image, page = kept.pop("image", None), kept.pop("page", "review")
         if session.run is None:
             page = "outline"
@@ -215,6 +222,8 @@ class Desk(App):
             image = [*session.to_review(), *waiting, *project.names][0]
         page = "outline" if page == "outline" else "review"
         self._set_quietly(**{**kept, **(given or {})}, masks="", label="", image=image, page=page)
+        self._calibrate()
+        self.set_trait("result", session.batch() if session.run else None)
         self._say(project.summary + session.notice)
         self._on_image()
         self._keep()
@@ -236,6 +245,26 @@ class Desk(App):
             if self.image not in project.sources:
                 self.image = project.names[0]
             self._refresh()
+
+    # Units
+
+    @traitlets.validate("pixel_size")
+    def _check_pixel_size(self, proposal: Any) -> str:
+        size = _typed_size(proposal.value, self.unit)
+        return " × ".join(f"{side:.12g}" for side in dict.fromkeys(size[:2])) if size else ""
+
+    def _on_pixel_size(self) -> None:
+        self._calibrate()
+        self._renew_result()
+        if self._header.state == "error":
+            self._say("")
+        self._draw()
+
+    _on_unit = _on_pixel_size
+
+    def _calibrate(self) -> None:
+        self._session.given_size = _typed_size(self.pixel_size, self.unit)
+        self._session.unit = self.unit
 
     # Images and their examples
 
@@ -266,6 +295,7 @@ class Desk(App):
     def _open_editor(self) -> tuple:
         proposal = self._session.proposal(self.image)
         offer = proposal.mask if proposal and proposal.contours else None
+        self._editor.pixel_size = self._session.pixel_size(self.image)
         return self._editor.open(self._session.project, self.image, offer)
 
     def _step(self, step: int) -> None:
@@ -356,6 +386,21 @@ class Desk(App):
     def _renew_result(self) -> None:
         if self.result is not None:
             self.set_trait("result", self._session.batch())
+
+
+def _typed_size(value: Any, unit: str) -> PixelSize | None:
+    """The size that one number or two give, or text such as "0.5" or "0,5 x 0,6"."""
+    if isinstance(value, str):
+        try:
+            sides = [
+                float(side) for side in re.split("[x×]", value.replace(",", ".")) if value.strip()
+            ]
+        except ValueError:
+            raise ValueError(f"{value!r} is no pixel size; type 0.5, or 0.5 x 0.6.") from None
+        value = sides[0] if len(sides) == 1 else sides or None
+    if value is None:
+        return None
+    return converted(as_pixel_size(value, unit), unit)
 
 
 def _typed_path(text: str) -> str:

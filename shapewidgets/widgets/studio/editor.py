@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.masks import TOUCHING, largest_component, outlines_of
+from ...io.units import PixelSize
 from ...plots import palette
 from ..display import scene
 from ..display.canvas import Canvas
@@ -38,6 +39,7 @@ class Editor:
             PAN,
         ]
         self.canvas = Canvas(tools, _ACTIONS, label="The image to outline")
+        self.pixel_size: PixelSize | None = None
         self._save = save
         self._target: tuple[Project, str] | None = None
         self._mask: np.ndarray = np.zeros((0, 0), bool)
@@ -130,7 +132,7 @@ class Editor:
         elif self._mask.any():
             layers = [scene.lines(outlines_of(self._mask), EXAMPLE, fill=0.12)]
             legend = {"Example": EXAMPLE}
-        self.canvas.show([scene.Panel(layers)], legend)
+        self.canvas.show([scene.Panel([*layers, *scene.scale_bar(self.pixel_size)])], legend)
 
 
 def _clear_of(mask: np.ndarray, other: np.ndarray) -> np.ndarray:

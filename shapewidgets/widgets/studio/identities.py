@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ...io.access import write_bytes
-from ...pipeline.sources import Source, open_source, pixel_digest, source_digest
+from ...pipeline.sources import Frame, Source, open_source, pixel_digest, source_digest
 
 
 class Identities:
@@ -72,6 +72,8 @@ class Identities:
 
 def _stamp(source: Source) -> list[int]:
     """The size and times of an image's file. An array has none."""
+    if isinstance(source, Frame):
+        return [*_stamp(source.path), source.number]
     if not isinstance(source, Path):
         return []
     status = source.stat()

@@ -48,7 +48,7 @@ def field(
     enter = enter or functools.partial(setattr, studio, name)
 
     def commit(change: Any) -> None:
-        enter(change.new)
+        studio._guarded(enter)(change.new)
         control.value = getattr(studio, name)  # The trait may have spelt it otherwise.
 
     control.observe(commit, "value")
@@ -76,6 +76,7 @@ class OutlinePage:
         masks.options = studio._nearby
         self._label = field(studio, "label", "Class (optional)")
         self._name, self._count = note().add_class("sw-strong"), note()
+        self._size = field(studio, "pixel_size", "")
         how_to = note()
         ipywidgets.dlink(
             (studio._editor.canvas, "tool"), (how_to, "value"), lambda t: _HOW_TO[t] + _ZOOMING
@@ -107,6 +108,12 @@ class OutlinePage:
                     controls.choice(studio, "prior", priors, tips),
                     beside=controls.toggle(studio, "tune", "Tune"),
                 ),
+                section(
+                    "Pixel size",
+                    row(
+                        self._size, controls.choice(studio, "unit", {"mm": "mm", "µm": "um"})
+                    ).add_class("sw-size"),
+                ),
                 box("sw-foot", how_to, row(self._start)),
             ),
         )
@@ -116,6 +123,9 @@ class OutlinePage:
         count, total = len(session.outlined), len(session.project.names)
         self.strip.show(session.project, session.project.names, name)
         self._name.value = name
+        size = session.pixel_size(name)
+        stated = size and f"{size.height:.3g} × {size.width:.3g} {size.symbol}, as in the file"
+        self._size.placeholder = stated or "Not known"
         set_visible(self._remove, uploads.is_set(session.project.folder))
         self._label.options = sorted(set(session.labels.values()))
         advice = "Every stroke is saved."
@@ -199,7 +209,13 @@ class ReviewPage:
         found = outcome is not None and outcome.status == FOUND
         trust = f"Confidence {outcome.confidence:.2f}" if outcome and found else scene.BLANK
         lines = scene.lines(card.outlines, card.color)
-        self._preview.show([scene.Panel([lines], title=name, caption=trust)])
+        self._preview.show(
+            [
+                scene.Panel(
+                    [lines, *scene.scale_bar(session.pixel_size(name))], title=name, caption=trust
+                )
+            ]
+        )
         self._details.value = session.details(name)
         self._label.options = sorted(set(session.labels.values()))
         set_visible(self._label, bool(session.labels))

@@ -29,7 +29,7 @@ def last_opened() -> str | None:
     """The folder last chosen in a Studio that ran in this working folder, if it is still there."""
     with contextlib.suppress(OSError, ValueError):
         folder = os.fsdecode(_LAST_OPENED.read_bytes())
-        return folder if Path(folder).is_dir() else None
+        return folder if Path(folder).exists() else None
     return None
 
 

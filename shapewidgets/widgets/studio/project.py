@@ -17,7 +17,7 @@ from ...io.folders import read_region
 from ...io.labels import read_labels
 from ...io.paint import without_specks
 from ...io.pairing import LABELS_FILE, Pairing, describe_unpaired, list_masks, pair_files
-from ...pipeline.sources import Source, as_text, name_sources, open_source
+from ...pipeline.sources import Source, as_text, name_sources, open_source, origin_of
 from .annotations import Annotation, Annotations
 from .identities import Identities
 from .notes import read_note, write_note
@@ -36,18 +36,24 @@ class Project:
 
     The workspace is a folder inside the images' own, and appears at the first write. If that is
     read-only, the work goes on in the working folder, from whatever had been done before.
+
+    ``path`` is the folder, or else one stack in it, which has a workspace of its own.
     """
 
     def __init__(self, folder: FilePath, sources: Mapping[str, Source] | None = None) -> None:
-        self.folder = as_path(folder).resolve()
-        if self.folder.is_file():
-            self.folder = self.folder.parent
-        self.sources = sources or name_sources(self.folder)
+        self.path = self.folder = as_path(folder).resolve()
+        if self.path.is_file():
+            self.folder = self.path.parent
+            if len(name_sources(self.path)) == 1:
+                self.path = self.folder
+        self.sources = sources or name_sources(self.path)
         self.names = list(self.sources)
         self.workspace = self._inner = self.folder / WORKSPACE
-        outer = Path.cwd() / WORKSPACE / f"{self.folder.name}-{fingerprint(str(self.folder))[:8]}"
-        place = self._inner if self._inner.exists() else self.folder
-        if outer.exists() or (place.exists() and not os.access(place, os.W_OK)):
+        if self.path != self.folder:
+            self.workspace = self._inner = self._inner / "stacks" / self.path.name
+        outer = Path.cwd() / WORKSPACE / f"{self.path.name}-{fingerprint(str(self.path))[:8]}"
+        place = next(path for path in (self._inner, *self._inner.parents) if path.exists())
+        if outer.exists() or not os.access(place, os.W_OK):
             self.workspace = outer
         if self.settings().get("version", 1) > _VERSION:
             raise ValueError(f"{self.workspace} is from a newer shapewidgets; install that one.")
@@ -101,6 +107,12 @@ class Project:
     def image(self, name: str) -> np.ndarray:
         """Read one image."""
         return open_source(self.sources[name])
+
+    def origin(self, name: str) -> dict[str, Any]:
+        """The fields of an image's outcome that give its frame and its file's pixel size."""
+        if name not in self._origins:
+            self._origins[name] = origin_of(self.sources[name])
+        return self._origins[name]
 
     def find(self, file: str) -> Path:
         """Where to read a file of the workspace. It may date from before the folder was locked."""
@@ -198,13 +210,14 @@ class Project:
         return {n: s if isinstance(s, Path) else self.folder / n for n, s in self.sources.items()}
 
     def _list(self) -> Mapping[str, Source]:
-        return name_sources(self.folder)
+        return name_sources(self.path)
 
     def _masked(self) -> set[str]:
         return self.annotations.names()
 
     def _match(self) -> None:
         """Give each mask to the image that it was drawn on."""
+        self._origins: dict[str, dict[str, Any]] = {}
         masked = self.annotations.names()
         self._identities.refresh(self.sources, masked)
         misfits = []

@@ -1,5 +1,6 @@
 """What the Studio knows of one folder: the model's outcomes, with the user's masks over them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from ...io.archive import save
 from ...io.encoding import fingerprint
 from ...io.labels import describe_lookalikes
 from ...io.paint import without_specks
-from ...pipeline.batch import Batch, area_text
+from ...io.units import PixelSize
+from ...pipeline.batch import Batch, area_text, calibrated
 from ...pipeline.outcome import DRAWN, FAILED, FOUND, Outcome
 from ...plots import palette
 from .editor import EXAMPLE
@@ -28,6 +30,8 @@ class Session:
         self.project = project
         self.edits = Edits(project)
         self.notice = ""
+        self.given_size: PixelSize | None = None  # It takes the place of the files' own.
+        self.unit = "mm"
         try:
             self.run = load_run(project)
         except ValueError as error:
@@ -132,7 +136,13 @@ class Session:
 
     def batch(self) -> Batch:
         """The outcomes that there are, in the folder's order."""
-        return Batch(tuple(filter(None, map(self.outcome, self.project.names))))
+        outcomes = filter(None, map(self.outcome, self.project.names))
+        return Batch(self._placed(list(outcomes)))
+
+    def pixel_size(self, name: str) -> PixelSize | None:
+        """The size of an image's pixels, if it is known."""
+        size = self._placed([Outcome(name, FAILED)])[0].pixel_size
+        return size and PixelSize(*size)
 
     def to_review(self) -> list[str]:
         """Unusual examples, and then the results from the least trusted up."""
@@ -186,7 +196,7 @@ class Session:
             return "You marked this image as having no object."
         if outcome.status not in (FOUND, DRAWN):
             return "Nothing was found. If there is an object, outline it."
-        parts = [f"Area {area_text(outcome)} px"]
+        parts = [f"Area {area_text(outcome, self.pixel_size(name))}"]
         if outcome.label is not None:
             chance = "" if outcome.probability is None else f" ({outcome.probability:.0%})"
             parts.append(f"class {outcome.label}{chance}")
@@ -196,7 +206,9 @@ class Session:
 
     def code(self, settings: dict) -> str:
         """Python that gives `batch`. It loads a copy of the model and the outlines, made now."""
-        folder, workspace = str(self.project.folder), self.project.workspace
+        folder, workspace = str(self.project.path), self.project.workspace
+        units = [f"pixel_size={self.given_size[:2]}"] if self.given_size else []
+        units += [f"unit={self.unit!r}"] * (self.unit != "mm")
         if self.run is None:
             masks = str(self.project.annotations.masks)
             arguments = "".join(f", {key}={value!r}" for key, value in settings.items())
@@ -204,7 +216,7 @@ class Session:
                 f"import shapewidgets as sw\n\nimages = {folder!r}\n"
                 f"examples = sw.read_dataset(images, {masks!r})\n"
                 f"model = sw.Model.fit(examples{arguments})\n"
-                "result = sw.segment_all(images, model, drawn=examples)\n"
+                f"result = sw.segment_all(images, model, {', '.join(['drawn=examples', *units])})\n"
             )
         drawn = Batch(tuple(outcome for outcome in self.batch() if outcome.status == DRAWN))
         pinned = {"model": self.run.model, "drawn": drawn}
@@ -213,7 +225,8 @@ class Session:
             save(pinned, path)
         return (
             f"import shapewidgets as sw\n\nresult = sw.segment_all(\n    {folder!r},\n"
-            "    # The model and your outlines, as they were when this was copied.\n"
+            + "".join(f"    {argument},\n" for argument in units)
+            + "    # The model and your outlines, as they were when this was copied.\n"
             f"    **sw.load({str(path)!r}),\n)\n"
         )
 
@@ -230,6 +243,12 @@ class Session:
             self._drawn[holder] = outcome, fingerprint((outcome.region, outcome.label))
         return self._drawn[holder]
 
+    def _placed(self, outcomes: list[Outcome]) -> tuple[Outcome, ...]:
+        """Outcomes with the frames and the pixel sizes of their images."""
+        placed = [replace(outcome, **self.project.origin(outcome.name)) for outcome in outcomes]
+        given = {outcome.name: self.given_size for outcome in placed if self.given_size}
+        return calibrated(placed, given, self.unit)
+
     def _names(self, digests: Iterable[str]) -> list[str]:
         wanted = set(digests)
         return [name for name in self.project.names if self.project.digests.get(name) in wanted]
@@ -237,5 +256,5 @@ class Session:
 
 def _short(name: str) -> str:
     """A name to fit under a thumbnail. Numbered files differ at the end, so that is kept."""
-    stem = Path(name).stem
+    stem = name[name.rindex("[") :] if re.search(r"\[\d+]$", name) else Path(name).stem
     return stem if len(stem) <= _LONGEST_CAPTION else "…" + stem[1 - _LONGEST_CAPTION :]
