@@ -12,6 +12,7 @@ from .report import Row
 TOPICS = [
     "contours",
     "samples",
+    "objects",
     "contour_speed",
     "sampling_speed",
     "browser",

@@ -110,6 +110,8 @@ def _parser() -> argparse.ArgumentParser:
         inner.add_argument("--label", action="append", help="the structure to learn (all)")
         kinds = ("auto", "affine", "similarity", "kernel", "none")
         inner.add_argument("--prior", choices=kinds, help="the kind of prior to fit (auto)")
+        counts = ("auto", "one", "many")
+        inner.add_argument("--objects", choices=counts, help="how many an image has (auto)")
         inner.add_argument("--tune", action="store_true", help="tune the weights on the examples")
         inner.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     return parser
@@ -171,9 +173,10 @@ def _segment(options: argparse.Namespace) -> int:
     from .pipeline.exports import BATCH_SUFFIXES
     from .pipeline.results import TABLE, ResultsFolder
 
-    if options.model and (options.prior or options.tune or options.label):
+    if options.model and (options.prior or options.tune or options.label or options.objects):
         raise ValueError(
-            "--label, --prior and --tune act on fitting; give them to fit, or with --masks."
+            "--label, --objects, --prior and --tune act on fitting; give them to fit, or with "
+            "--masks."
         )
     for path in options.export:
         if suffix_of(path) not in (".png", *BATCH_SUFFIXES) or os.path.lexists(path):
@@ -223,7 +226,8 @@ def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
     examples = read_dataset(options.images, options.masks, label=options.label)
     layout = "Fitting: {percentage:3.0f}%|{bar}| {elapsed}"
     with tqdm(total=100, bar_format=layout, leave=False, disable=options.quiet) as bar:
-        for fitting in iter_fit(examples, options.prior or "auto", options.tune):
+        settings = options.prior or "auto", options.tune, options.objects or "auto"
+        for fitting in iter_fit(examples, *settings):
             bar.update(max(int(100 * fitting.progress) - bar.n, 0))
     used = with_objects(examples)
     empty = f" ({len(examples) - len(used)} empty masks left out)" * (len(used) < len(examples))

@@ -39,7 +39,7 @@ def export(obj: Any, path: FilePath) -> None:
     if hasattr(obj, "encode_as"):
         content = obj.encode_as(path)
     elif suffix in (".png", ".tif", ".tiff"):
-        content = encode_picture(_array(obj), suffix)
+        content = encode_picture(_array(obj), suffix, numbered=hasattr(obj, "label_image"))
     elif suffix == ".csv" and isinstance(obj, list | tuple) and obj and isinstance(obj[0], Mapping):
         content = encode_table(obj)
     elif suffix == ".csv":
@@ -67,12 +67,15 @@ def export(obj: Any, path: FilePath) -> None:
     write_bytes(path, content)
 
 
-def encode_picture(array: np.ndarray, suffix: str) -> bytes:
-    """A mask with 8 bits or a label image with 16, or a map of other values as a float TIFF."""
+def encode_picture(array: np.ndarray, suffix: str, numbered: bool = False) -> bytes:
+    """A mask with 8 bits or a label image with 16, or a map of other values as a float TIFF.
+
+    ``numbered`` says that the array is a label image, however few or small its objects are.
+    """
     import imagecodecs
     import tifffile
 
-    pixels = _pixels(array)
+    pixels = as_numbers(array) if numbered else _pixels(array)
     is_exact = pixels.dtype == np.uint16 or np.isin(array, (0, max(array.max(), 1))).all()
     if suffix == ".png":
         if not is_exact:
@@ -82,6 +85,13 @@ def encode_picture(array: np.ndarray, suffix: str) -> bytes:
     values = pixels if is_exact and array.dtype.kind != "f" else array.astype(np.float32)
     tifffile.imwrite(content, values, compression="zlib", photometric="minisblack")
     return content.getvalue()
+
+
+def as_numbers(labels: np.ndarray) -> np.ndarray:
+    """A label image with 16 bits."""
+    if labels.max() > MAX_OBJECTS:
+        raise ValueError(f"a label image holds at most {MAX_OBJECTS:,} objects; split the image.")
+    return labels.astype(np.uint16)
 
 
 def regions_of(obj: Any, name: str) -> list[Region]:
@@ -114,7 +124,9 @@ def outlines_for(mask: np.ndarray, contours: Sequence[np.ndarray]) -> list[np.nd
 
 
 def _region(obj: Any, name: str) -> Region:
-    if hasattr(obj, "contours"):
+    if hasattr(obj, "contours_in_image"):
+        outlines = obj.contours_in_image
+    elif hasattr(obj, "contours"):
         outlines = outlines_for(obj.mask, obj.contours)
     else:
         outlines = boundaries(_array(obj), "what is exported")

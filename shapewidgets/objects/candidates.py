@@ -12,7 +12,6 @@ from scipy import ndimage, sparse
 from scipy.special import expit
 
 from ..core.jit import kernel
-from ..geometry.masks import TOUCHING
 from . import regions as sets
 from .regions import Regions
 from .templates import Templates
@@ -37,7 +36,7 @@ def propose(
 ) -> Candidates:
     """The candidates of an image, from its planes and its log-odds of object and of core.
 
-    Each mark, a set of flat pixel indices, lies in at least one candidate with no other mark.
+    Templates are also fitted from each mark, a set of flat pixel indices.
     """
     size = maps.shape[1:]
     inside, core = expit(maps)
@@ -48,11 +47,13 @@ def propose(
     kept, _ = _distinct(placed, np.argsort(-scores[:, 1] + 0.01 * scores[:, 2]))
     scores, placed = np.vstack([scores[kept], np.zeros(3)]), placed[kept]
     maps = np.nan_to_num(maps, nan=-2)
-    basins = _basins(maps, marks)
+    basins = _basins(maps)
     snapped = [_snap(sets.pixels_of(placed, k).astype(int), maps) for k in range(len(kept))]
     regions = sparse.vstack([basins, sets.from_pixels(snapped, inside.size)], "csr")
     kept, repeats = _distinct(regions, np.arange(regions.shape[0]))
-    regions = regions[kept]
+    # The marks themselves come last, so that each lies in some candidate.
+    regions = sparse.vstack([regions[kept], sets.from_pixels(marks, inside.size)], "csr")
+    kept, repeats = np.append(kept, [0] * len(marks)), np.append(repeats, [1] * len(marks))
     nearest, likeness = sets.best_matches(regions, placed)
     fit, cost = scores[np.where(likeness > 0, nearest, -1), 1:].T
     origin = kept < basins.shape[0], np.log(repeats), likeness, fit, np.log1p(cost)
@@ -96,7 +97,7 @@ def _seeds(maps: np.ndarray, area: float) -> np.ndarray:
     return pixels[np.unique(pixels // side @ [maps.shape[2], 1], return_index=True)[1]]
 
 
-def _basins(maps: np.ndarray, marks: Sequence[np.ndarray]) -> Regions:
+def _basins(maps: np.ndarray) -> Regions:
     from skimage.segmentation import watershed
 
     found = []
@@ -106,12 +107,6 @@ def _basins(maps: np.ndarray, marks: Sequence[np.ndarray]) -> Regions:
         if level > -np.inf:
             labels = watershed(-maps[1], labels, mask=inside)
         found.append(sets.from_labels(labels))
-    if len(marks):
-        labels = np.zeros(maps.shape[1:], np.int32)
-        for number, pixels in enumerate(marks, 1):
-            labels.flat[pixels] = number
-        inside = (maps[0] > 0) | ndimage.binary_dilation(labels > 0, TOUCHING)
-        found.insert(0, sets.from_labels(watershed(-maps[1], labels, mask=inside)))
     return sparse.vstack(found, "csr")
 
 

@@ -12,7 +12,7 @@ from .regions import Regions
 # The rater gives the probability that a candidate's IoU with a true object exceeds each of these.
 LEVELS = np.array([0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95])
 _MATCH = 2
-_MOST_SHARED = 0.3  # A candidate is dropped if better ones hold more of it than this.
+MOST_SHARED = 0.3  # A candidate is dropped if better ones hold more of it than this.
 
 
 def rate(rater: Network, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -29,11 +29,11 @@ def choose(
     inside: Sequence[np.ndarray] = (),
     outside: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The indices of the objects, best first.
+    """The indices of the objects: one for each mark, and then the others, best first.
 
     Each of ``inside`` is a mark, as flat pixel indices, and gets the best candidate that holds
-    it and no other mark. An unmarked object with a pixel among ``outside`` is left out, and
-    nothing takes its place.
+    it and, if possible, no other mark. An unmarked object with a pixel among ``outside`` is left
+    out, and nothing takes its place.
     """
     size, order = regions.shape[1], np.argsort(-confidences, kind="stable")
     marks = sets.from_pixels(inside, size)
@@ -45,16 +45,12 @@ def choose(
     for mark in range(len(inside)):
         holders = sets.pixels_of(held, mark)
         shared = regions[holders] @ taken.astype(np.float32) / sets.areas(regions)[holders]
-        faults = (touched[holders] > 1).astype(int) + refused[holders] + (shared > _MOST_SHARED)
-        if (
-            len(holders)
-            and (best := holders[np.argmax(confidences[holders] - faults)]) not in chosen
-        ):
-            chosen.append(best)
-            taken[sets.pixels_of(regions, best)] = True
+        faults = (touched[holders] > 1).astype(int) + refused[holders] + (shared > MOST_SHARED)
+        chosen.append(holders[np.argmax(confidences[holders] - faults)])
+        taken[sets.pixels_of(regions, chosen[-1])] = True
     for index in order[(presences[order] > 0.5) & (touched[order] == 0)]:
         pixels = sets.pixels_of(regions, index)
-        if taken[pixels].mean() < _MOST_SHARED:
+        if taken[pixels].mean() < MOST_SHARED:
             taken[pixels] = True
             chosen += [] if refused[index] else [index]
     return np.array(chosen, int)

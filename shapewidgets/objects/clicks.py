@@ -6,11 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from ..core.checks import as_array
 from ..geometry.boxes import box_of, grown
 from ..geometry.masks import TOUCHING, as_region
 from . import regions as sets
+from .choice import MOST_SHARED
 
 _SURE = 2.0  # The log-odds of object and of core, at least, under a mark.
 
@@ -52,6 +55,27 @@ class Clicks:
                 near += (_SURE - near[0, mark].mean()) * bump.astype(np.float32)
                 near[0, mark] = near[0, mark].clip(_SURE)
         return maps
+
+    def separate(self, chosen: list[np.ndarray], width: int) -> list[np.ndarray]:
+        """Objects' pixels, with those that marked objects mostly share given to the nearest mark.
+
+        The first of ``chosen`` are the marks' own, in their order.
+        """
+        marked = [np.union1d(*pair) for pair in zip(chosen, self.inside, strict=False)]
+        if len(marked) < 2:
+            return marked + chosen[len(marked) :]
+        regions = sets.from_pixels(marked, max(pixels[-1] for pixels in marked) + 1)
+        shares = (regions @ regions.T).toarray() / sets.areas(regions)
+        groups = connected_components(shares > MOST_SHARED, directed=False)[1]
+        for group in np.flatnonzero(np.bincount(groups) > 1):
+            members = np.flatnonzero(groups == group)
+            pixels = np.unique(regions[members].indices)
+            points = np.column_stack(np.divmod(pixels, width))
+            trees = [KDTree(np.column_stack(np.divmod(self.inside[k], width))) for k in members]
+            nearest = np.argmin([tree.query(points)[0] for tree in trees], axis=0)
+            for rank, member in enumerate(members):
+                marked[member] = pixels[nearest == rank]
+        return marked + chosen[len(marked) :]
 
 
 def _points(marks: ArrayLike | None, size: Sequence[int], name: str) -> np.ndarray:

@@ -7,26 +7,39 @@ from ..geometry.masks import TOUCHING, rasterize
 from ..geometry.outlines import to_outline
 from .templates import Templates
 
-_LEAST_MATCH = 0.75  # The IoU, on what is in view, of a template that may complete an object.
-_LEAST_HIDDEN = 0.08  # Less than this share is the overlap of any two outlines that touch.
-_SEEDS = 6
+_HIDDEN_RIM = 0.08, 0.65  # An object is completed only if this share of its rim is hidden.
+_MOST_MISFIT = 0.25  # Of a template that may complete an object, as a share of what is in view.
+# A pixel that is added under another object counts as this much of one that does not fit, since
+# the two may merely touch. Where nothing is seen it is free.
+_COVERED = 0.1
+_ODDNESS = 0.02  # The misfit that a nat of the prior is worth.
+_SEEDS = 5
 _SUREST = 4.0
 
 
-def complete_object(own: np.ndarray, hidden: np.ndarray, templates: Templates) -> np.ndarray:
-    """A mask with its hidden part added, from the template that best fits the rest of it."""
-    hidden = hidden & ~own
-    rim = ndimage.binary_dilation(own) & ~own
-    if np.count_nonzero(rim & hidden) < _LEAST_HIDDEN * np.count_nonzero(rim):
+def complete_object(
+    own: np.ndarray, occupied: np.ndarray, unseen: np.ndarray, templates: Templates
+) -> np.ndarray:
+    """A mask with its hidden part added, if a template explains it better as cut than as whole.
+
+    It may grow over the pixels that other objects occupy, and those that are unseen.
+    """
+    hidden = (occupied | unseen) & ~own
+    if not _HIDDEN_RIM[0] < hidden[ndimage.binary_dilation(own) & ~own].mean() < _HIDDEN_RIM[1]:
         return own
-    gain = np.where(hidden, np.nan, 2 * ndimage.gaussian_filter(own * 1.0, 0.7) - 1)
-    points = np.argwhere(ndimage.binary_erosion(own | hidden) & own)
-    points = points if len(points) else np.argwhere(own)
+    gain = 2 * ndimage.gaussian_filter(own.astype(np.float32), 1) - 1
+    points = np.argwhere(gain >= np.median(gain[own]))
     seeds = points[np.linspace(0, len(points) - 1, _SEEDS + 2).astype(int)[1:-1]]
-    curves, scores = templates.place(np.array([0 * gain, gain], np.float32), seeds)
-    shape = rasterize([to_outline(curves[scores[:, 0].argmax()])], own.shape)
-    match = np.count_nonzero(shape & own) / np.count_nonzero((shape & ~hidden) | own)
-    if match < _LEAST_MATCH or np.count_nonzero(shape & hidden) < _LEAST_HIDDEN * own.sum():
+
+    def best_fit(unknown: np.ndarray) -> tuple[float, np.ndarray]:
+        curves, scores = templates.place(np.where(unknown, np.nan, [-np.abs(gain), gain]), seeds)
+        shapes = np.array([rasterize([outline], own.shape) for outline in to_outline(curves)])
+        weights = np.where(unknown, _COVERED * ~unseen, 1) / own.sum()
+        misfits = ((shapes != own) * weights).sum(axis=(1, 2)) + _ODDNESS * scores[:, 2]
+        return misfits.min(), shapes[misfits.argmin()]
+
+    misfit, shape = best_fit(hidden)
+    if misfit > _MOST_MISFIT or misfit > best_fit(np.zeros_like(own))[0]:
         return own
     pieces = ndimage.label(own | (shape & hidden), TOUCHING)[0]
     return np.isin(pieces, pieces[own])

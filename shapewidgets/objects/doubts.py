@@ -17,6 +17,11 @@ _PARTLY = 0.2  # An image is partly outlined if it has so many skipped objects t
 _CLUMP = 1.5
 
 
+def is_partly_outlined(outlined: int, others: int) -> bool:
+    """Whether so many objects that were not outlined are more than slips and false alarms."""
+    return others >= max(_PARTLY * outlined, 3)
+
+
 def without_skipped(scenes: Sequence[Scene], maps: Sequence[np.ndarray]) -> list[Scene]:
     """Mark as unknown what looks like an object in the maps but was not outlined.
 
@@ -33,7 +38,7 @@ def without_skipped(scenes: Sequence[Scene], maps: Sequence[np.ndarray]) -> list
         pieces = ndimage.label(ndimage.binary_opening((odds > 0) & free, np.ones((2, 2))))[0]
         like = (np.abs(_shapes(pieces) - centre) < _LIKE * spread).all(axis=1)
         skipped = np.append(False, like)[pieces]
-        if like.sum() >= max(_PARTLY * scene.count, 2):
+        if is_partly_outlined(scene.count, like.sum()):
             skipped = (odds > -1) & free
         skipped = ndimage.binary_dilation(skipped, iterations=_MARGIN) & (scene.labels == 0)
         marked.append(replace(scene, unknown=scene.unknown | skipped))

@@ -17,9 +17,10 @@ from ..results.objects import Objects, pack_crops
 from . import regions as sets
 from .appearance import CrowdAppearance
 from .candidates import propose
-from .choice import choose, rate
+from .choice import MOST_SHARED, choose, rate
 from .clicks import Clicks
 from .completion import complete_object, edge_field
+from .doubts import is_partly_outlined
 from .network import Network
 from .templates import Templates
 
@@ -63,17 +64,16 @@ class ObjectFinder:
         found = propose(maps, planes, self.templates, clicks.inside)
         confidences, presences = rate(self.rater, found.descriptors)
         chosen = choose(found.regions, confidences, presences, clicks.inside, clicks.outside)
-        owners = np.zeros(maps.shape[1:], np.int32)
-        for number, index in reversed(list(enumerate(chosen, 1))):
-            owners.flat[sets.pixels_of(found.regions, index)] = number
-        refused = np.zeros(owners.shape, bool)
-        refused.flat[clicks.outside] = True
-
-        def outline(index: int) -> tuple[np.ndarray, ...]:
-            own = sets.pixels_of(found.regions, index)
-            return self._outline(own, owners, maps[0], refused, hidden.shape)
-
-        outlines = parallel_map(outline, chosen)
+        regions = [sets.pixels_of(found.regions, index) for index in chosen]
+        regions = clicks.separate(regions, maps.shape[2])
+        owners, marked = np.zeros(maps.shape[1:], np.int32), np.zeros(maps.shape[1:], bool)
+        for number, region in reversed(list(enumerate(regions, 1))):
+            owners.flat[region] = number
+        for number, mark in enumerate(clicks.inside, 1):
+            owners.flat[mark], marked.flat[mark] = number, True
+        outlines = parallel_map(
+            lambda region: self._outline(region, owners, maps[0], marked, hidden.shape), regions
+        )
         masks, visible = _masks(outlines, owners, hidden.shape)
         labels, probabilities = self._classify(found.descriptors[chosen])
         errors = self.errors / [1, 1, 1, 1, self.appearance.scale, self.appearance.scale]
@@ -84,12 +84,20 @@ class ObjectFinder:
         shown = np.flatnonzero(visible.sums())
         return objects[shown[np.argsort(visible.runs[visible.offsets[shown], 0])]]
 
+    def fill_in(self, image: ArrayLike, drawn: Objects) -> Objects:
+        """The objects drawn on an image and, if it is only partly outlined, those skipped."""
+        if not drawn.found:
+            return drawn
+        found = self.find(image)
+        others = found[found.visible.sums(drawn.mask) < MOST_SHARED * found.visible.sums()]
+        return drawn.plus(others) if is_partly_outlined(len(drawn), len(others)) else drawn
+
     def _outline(
         self,
         pixels: np.ndarray,
         owners: np.ndarray,
         odds: np.ndarray,
-        refused: np.ndarray,
+        marked: np.ndarray,
         size: Sequence[int],
     ) -> tuple[np.ndarray, ...]:
         """A region's completed outlines, in the pixels of an image of this size."""
@@ -102,8 +110,11 @@ class ObjectFinder:
         ]
         own = np.pad(sets.mask_in(box, pixels, width), beyond)
         odds = np.pad(odds[box], beyond, constant_values=np.nan)
-        hidden = np.pad((owners[box] > 0) & ~refused[box], beyond) | np.isnan(odds)
-        field = edge_field(complete_object(own, hidden, self.templates), odds)
+        whole = complete_object(
+            own, np.pad(owners[box] > 0, beyond), np.isnan(odds), self.templates
+        )
+        over_a_mark = (np.pad(marked[box], beyond) & whole & ~own).any()
+        field = edge_field(own if over_a_mark else whole, odds)
         corner = np.subtract(corner_of(tight), margin)
         zoom = np.divide(size, owners.shape)
         return tuple((points + corner + 0.5) * zoom - 0.5 for points in outlines_of(field, 0))

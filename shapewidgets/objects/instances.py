@@ -13,7 +13,9 @@ from ..geometry.masks import TOUCHING, as_mask, bounding_box
 from .regions import resampled
 
 _STRAY = 0.15  # A piece with less than this share of its mask's large pieces is a stray bit.
-_MOST_PARTS = 8  # One object has no more pieces than this, and a mask no more classes.
+# One object has no more pieces than this, nor numbered parts, and a mask no more classes.
+_MOST_PIECES, _MOST_PARTS, _MOST_CLASSES = 8, 16, 8
+_MOST_BITS = 4  # Nor is it broken into more sizeable bits than this.
 _GRID = 32
 
 
@@ -56,7 +58,7 @@ def read_instances(
     kinds = [np.unique(value[value > 0]) for value in values]
     counts = [_substantial(np.bincount(piece.ravel())[1:]).sum() for piece in pieces]
     by_piece = max(map(len, kinds)) <= 1 or sum(counts) >= 2 * sum(map(len, kinds))
-    named = by_piece and 1 < len(np.unique(np.concatenate(kinds))) <= _MOST_PARTS
+    named = by_piece and 1 < len(np.unique(np.concatenate(kinds))) <= _MOST_CLASSES
     found = []
     for k, (value, piece, kind) in enumerate(zip(values, pieces, kinds, strict=True)):
         labels = piece if by_piece else np.searchsorted(kind, value, "right")
@@ -73,17 +75,18 @@ def are_many(examples: Sequence[Instances]) -> bool:
     """Whether masks hold many objects each, and not one object that may be in pieces.
 
     The pieces of one object are few, and either keep their layout from image to image, as lungs
-    do, or lie close together and are unlike in size, as the bits of a broken shadow are.
+    do, or lie close together, as the bits of a broken shadow are.
     """
     counts = np.array([_substantial(example.areas).sum() for example in examples])
     if np.mean(counts > 1) < 0.5:
-        return counts.max() > _MOST_PARTS
-    if np.median(counts) > _MOST_PARTS:
+        return bool(counts.max() > _MOST_PIECES)
+    if np.median(counts) > (_MOST_PIECES if examples[0].by_piece else _MOST_PARTS):
         return True
     several = [example for example, count in zip(examples, counts, strict=True) if count > 1]
     layouts = [_layout(example) for example in several]
     same = [np.mean((a == b)[(a > 0) | (b > 0)]) for a, b in combinations(layouts, 2)]
-    if len(same) and np.mean(counts == np.median(counts)) > 0.7 and np.median(same) > 0.5:
+    steady = len(same) and np.mean(counts == np.median(counts)) > 0.7 and np.median(same) > 0.5
+    if steady and np.median(counts) <= _MOST_PIECES:
         return False
     return bool(np.mean([not _is_broken(example) for example in several]) >= 0.5)
 
@@ -103,8 +106,8 @@ def _values(mask: ArrayLike) -> np.ndarray:
 def _substantial(areas: np.ndarray) -> np.ndarray:
     """Which pieces are more than stray bits. In a crowd, one clump does not set the standard."""
     ranked = np.sort(areas)[::-1]
-    crowd = len(ranked) > _MOST_PARTS and ranked[_MOST_PARTS] > _STRAY**2 * ranked[0]
-    return areas > _STRAY * (ranked[_MOST_PARTS] if crowd else ranked[:1].sum())
+    crowd = len(ranked) > 4 and ranked[4] > max(_STRAY**2 * ranked[0], ranked[2] / 2)
+    return areas > _STRAY * (ranked[4] if crowd else ranked[:1].sum())
 
 
 def _layout(example: Instances) -> np.ndarray:
@@ -120,8 +123,9 @@ def _is_broken(example: Instances) -> bool:
     kept = _substantial(areas)
     mask = np.append(False, kept)[example.labels]
     if not example.by_piece:
-        return ndimage.label(mask, TOUCHING)[1] == 1 and areas[kept].min() < areas.max() / 2
+        return (
+            ndimage.label(example.labels, TOUCHING)[1] == 1 and areas[kept].min() < areas.max() / 2
+        )
     mask = mask[bounding_box(mask)]
     reach = ndimage.distance_transform_edt(~mask) < np.sqrt(areas[kept].sum()) / 4
-    close = ndimage.label(reach, TOUCHING)[1] == 1
-    return close and (kept.sum() <= 3 or areas[kept].min() < areas.max() / 2)
+    return ndimage.label(reach, TOUCHING)[1] == 1 and kept.sum() <= _MOST_BITS

@@ -12,6 +12,7 @@ from ..geometry.masks import TOUCHING
 _COPIED = 0.6  # The share of the objects that get a neighbour.
 _MOST_OVERLAP = 0.15
 _SIZE_SPREAD = 0.15
+_SLIVER = 0.3
 _TRIES = 20
 
 
@@ -77,7 +78,11 @@ def crowded(scene: Scene, rng: np.random.Generator) -> Scene:
     side = sorted((box[axis] for _, box, _ in sources), key=lambda side: side.start)[-end]
     line = rng.integers(side.start, side.stop)
     kept = slice(0, max(line, 4)) if end else slice(min(line, made.labels.shape[axis] - 4), None)
-    return made.cut((slice(None), kept) if axis else (kept, slice(None)))
+    part = made.cut((slice(None), kept) if axis else (kept, slice(None)))
+    # People seldom outline a sliver, so the cut must not teach that one is an object.
+    before, after = (np.bincount(s.labels.ravel(), minlength=len(classes)) for s in (made, part))
+    slivers = (after < _SLIVER * before)[part.labels] & (part.labels > 0)
+    return replace(part, labels=part.labels * ~slivers, unknown=part.unknown | slivers)
 
 
 def _paste(

@@ -22,8 +22,9 @@ from ..io.pictures import suffix_of
 from ..io.units import PixelSize, as_pixel_size, converted
 from .exports import encode_batch
 from .html import html_table
+from .many import drawn_objects
 from .model import Model
-from .outcome import DRAWN, FAILED, Outcome
+from .outcome import DRAWN, FAILED, Outcome, table_of
 from .results import ResultsFolder
 from .running import iter_outcomes
 from .sources import as_text, name_sources, pixel_digest
@@ -48,8 +49,8 @@ class Batch:
 
     @property
     def table(self) -> list[dict[str, Any]]:
-        """A row of measurements for each image, as ``pandas.DataFrame`` and `export` take."""
-        return [outcome.row for outcome in self]
+        """A row for each image, or for each of many objects, as ``pandas.DataFrame`` takes."""
+        return table_of(self.outcomes)
 
     @property
     def failures(self) -> dict[str, str]:
@@ -61,6 +62,8 @@ class Batch:
         """How many images had each status."""
         counts = Counter(outcome.status for outcome in self)
         parts = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        if counted := [len(outcome.objects) for outcome in self if outcome.objects is not None]:
+            parts += f"; {sum(counted):,} object{'' if sum(counted) == 1 else 's'}"
         return f"{len(self)} image{'' if len(self) == 1 else 's'}: {parts or 'none'}"
 
     def export(self, folder: FilePath) -> None:
@@ -107,7 +110,7 @@ def area_text(outcome: Outcome, size: PixelSize | None = None) -> str:
     return f"{area}{interval} {size.symbol + '²' if size else 'px'}"
 
 
-def _drawn_outcomes(examples: Dataset | Batch) -> list[Outcome]:
+def _drawn_outcomes(examples: Dataset | Batch, model: Model) -> list[Outcome]:
     """The outcome that each example's own mask gives."""
     if isinstance(examples, Batch):
         return [outcome for outcome in examples if outcome.status == DRAWN]
@@ -119,6 +122,12 @@ def _drawn_outcomes(examples: Dataset | Batch) -> list[Outcome]:
         if examples.names is None
         else [as_text(str(name)) for name in examples.names]
     )
+    if model.finder is not None:
+        each = zip(names, examples.images, drawn_objects(examples, model.finder), strict=True)
+        return [
+            replace(Outcome.of(name, objects, None), status=DRAWN, digest=pixel_digest(image))
+            for name, image, objects in each
+        ]
     return [
         Outcome.drawn(name, as_mask(mask, name, allow_blank=True), label, pixel_digest(image))
         for name, (image, mask), label in zip(names, examples, labels, strict=True)
@@ -183,7 +192,8 @@ def segment_all(
         other images that are already there move to its ``earlier`` folder.
     drawn : Dataset or Batch, optional
         Examples, such as those of `read_dataset`, or the drawn outcomes of a batch. An image with
-        the same pixels as one keeps its mask, whatever its name, and is only measured.
+        the same pixels as one keeps its mask, whatever its name, and is only measured. If it has
+        many objects and only some are outlined, the others are found.
     n_jobs : int
         How many images to work on at once; -1 is one for each core.
     progress : bool
@@ -204,7 +214,7 @@ def segment_all(
     sizes = _given_sizes(images, list(sources), pixel_size, unit)
     model.apply(np.zeros((32, 32)))  # Bad settings are one error, and not one for each image.
     folder = None if out is None else ResultsFolder(out)
-    examples = [] if drawn is None else _drawn_outcomes(drawn)
+    examples = [] if drawn is None else _drawn_outcomes(drawn, model)
     by_pixels = {example.digest: example for example in examples}
     by_both = {(example.name, example.digest): example for example in examples}
     finished, resumed = {}, 0

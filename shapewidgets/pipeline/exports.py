@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ..io import exports
 from ..io.annotations.coco import encode_coco
 from ..io.annotations.geojson import encode_geojson
 from ..io.formats.nifti import encode_nifti
 from ..io.regions import Annotation, Region
 from ..io.rois import encode_roi_set
 from ..io.tables import encode_table
-from .outcome import Outcome
+from .outcome import Outcome, table_of
 from .sources import file_stems
 
 BATCH_SUFFIXES = (".csv", ".zip", ".json", ".geojson", ".tif", ".tiff", ".nii.gz")
@@ -22,7 +24,7 @@ def encode_batch(outcomes: Sequence[Outcome], suffix: str, name: str) -> bytes:
     if suffix not in BATCH_SUFFIXES:
         raise ValueError(f"{name} cannot hold a batch; use {', '.join(BATCH_SUFFIXES)}.")
     if suffix == ".csv":
-        return encode_table([outcome.row for outcome in outcomes])
+        return encode_table(table_of(outcomes))
     stems = file_stems([outcome.name for outcome in outcomes])
     regions = {outcome.name: regions_of(outcome, stems[outcome.name]) for outcome in outcomes}
     if suffix == ".zip":
@@ -66,12 +68,17 @@ def have_one_size(outcomes: Sequence[Outcome]) -> bool:
 
 
 def pixels_of(outcome: Outcome) -> np.ndarray:
-    """An outcome's mask as it is written to files."""
+    """An outcome's mask as it is written to files, or the label image of its many objects."""
+    if outcome.objects is not None:
+        return exports.as_numbers(outcome.objects.label_image)
     return outcome.mask * np.uint8(255)
 
 
 def regions_of(outcome: Outcome, stem: str) -> list[Region]:
     """An outcome's objects, named after the stem of its files."""
+    if outcome.objects is not None:
+        regions = exports.regions_of(outcome.objects, stem)
+        return [replace(region, frame=outcome.frame) for region in regions]
     label = None if outcome.label is None else str(outcome.label)
     return [Region(outcome.contours, label, (stem,), outcome.frame)] if outcome.contours else []
 

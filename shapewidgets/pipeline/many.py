@@ -1,4 +1,4 @@
-"""The part of fitting a `Model` that is particular to many objects in an image."""
+"""The parts of fitting and applying a `Model` that are particular to many objects in an image."""
 
 from collections.abc import Iterator
 
@@ -8,8 +8,10 @@ from ..core.checks import check_choice
 from ..core.labels import as_labels
 from ..datasets.dataset import Dataset
 from ..geometry.masks import as_mask, bounding_box
-from ..objects.instances import are_many, read_instances
+from ..objects.finder import ObjectFinder
+from ..objects.instances import Instances, are_many, read_instances
 from ..objects.training import Training, iter_train, whole_objects
+from ..results.objects import Objects
 
 OBJECTS = ("auto", "one", "many")
 
@@ -31,12 +33,22 @@ def iter_fit_many(examples: Dataset) -> Iterator[tuple[Dataset, Training]]:
     if examples.labels is not None:  # So that an even choice has every class.
         order = np.argsort([str(label) for label in examples.labels], kind="stable")
     examples = examples[order[_evenly(len(examples), _MOST_IMAGES)]]
-    classes = None if examples.labels is None else as_labels(examples.labels, len(examples))
-    instances = read_instances(list(examples.masks), classes)
+    instances = _instances(examples)
     shapes = whole_objects([each.labels for each in instances], _MOST_SHAPES)
     singly = Dataset(shapes, shapes)
     for training in iter_train(list(examples.images), instances):
         yield singly, training
+
+
+def drawn_objects(examples: Dataset, finder: ObjectFinder) -> Iterator[Objects]:
+    """Each example's own objects, with those that were skipped."""
+    for image, own in zip(examples.images, _instances(examples), strict=True):
+        yield finder.fill_in(image, Objects.drawn(own.labels, own.classes))
+
+
+def _instances(examples: Dataset) -> list[Instances]:
+    classes = None if examples.labels is None else as_labels(examples.labels, len(examples))
+    return read_instances(list(examples.masks), classes)
 
 
 def _evenly(count: int, most: int) -> np.ndarray:

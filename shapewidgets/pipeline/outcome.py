@@ -1,5 +1,6 @@
 """What a batch keeps of each image: small enough to hold thousands."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,12 +10,13 @@ from ..geometry.masks import outlines_of
 from ..geometry.stack import MaskStack
 from ..io.exports import outlines_for
 from ..results.measurements import columns_of, intervals, measure, physical_columns
-from ..results.objects import Objects
+from ..results.objects import Object, Objects
 from ..results.samples import Samples
 from ..results.segmentation import Segmentation
 
 FOUND, NOT_FOUND, DRAWN, FAILED = "found", "nothing found", "drawn", "failed"
 
+_PLACE = ("object", "touches_border", "share_in_image")
 _MEASURED_SAMPLES = 100
 
 
@@ -74,7 +76,7 @@ class Outcome:
         """Summarise a result. ``errors`` are a model's, from its held-out examples."""
         mask = result.mask
         if isinstance(result, Objects):
-            parts = _describe(mask, contours=result.contours)
+            parts = _describe(mask)
             parts |= {"confidence": result.confidence, "objects": replace(result, image=None)}
             return cls(name, FOUND if result.found else NOT_FOUND, **parts)
         if not mask.any():
@@ -107,17 +109,49 @@ class Outcome:
     @property
     def row(self) -> dict[str, Any]:
         """The image's line in the table of measurements. What is unknown is None."""
+        return self._row(self, self.status, lambda: self.mask)
+
+    @property
+    def object_rows(self) -> list[dict[str, Any]]:
+        """A line for each of many objects, or else one line with no object's number."""
+        if not self.objects:
+            return [self._row(self, self.status, lambda: self.mask, dict.fromkeys(_PLACE))]
+        return [self._object_row(one) for one in self.objects]
+
+    def _object_row(self, one: Object) -> dict[str, Any]:
+        place = dict(
+            zip(_PLACE, (one.index + 1, one.touches_border, one.share_in_image), strict=True)
+        )
+        return self._row(
+            one, DRAWN if one.confidence == 1 else FOUND, lambda: one.crop(1)[1], place
+        )
+
+    def _row(
+        self,
+        subject: "Outcome | Object",
+        status: str,
+        mask: Callable[[], np.ndarray],
+        place: dict[str, Any] | None = None,
+    ) -> dict[str, Any]:
         row: dict[str, Any] = {"image": self.name}
         row |= {} if self.frame is None else {"frame": self.frame}
-        row |= {"status": self.status, "confidence": self.confidence}
-        row |= {"label": self.label, "probability": self.probability}
-        row |= columns_of(self.measurements)
+        row |= (place or {}) | {"status": status, "confidence": subject.confidence}
+        row |= {"label": subject.label, "probability": subject.probability}
+        measurements = subject.measurements
+        row |= columns_of(measurements)
         if self.pixel_size is not None:
-            row |= physical_columns(self.measurements, lambda: self.mask, self.pixel_size)
+            row |= physical_columns(measurements, mask, self.pixel_size)
         return row | {"problem": self.problem}
 
     def __repr__(self) -> str:
         return f"<Outcome of {self.name}: {self.status}>"
+
+
+def table_of(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
+    """A row for each image or, if any has many objects, for each object."""
+    if all(outcome.objects is None for outcome in outcomes):
+        return [outcome.row for outcome in outcomes]
+    return [row for outcome in outcomes for row in outcome.object_rows]
 
 
 def _describe(

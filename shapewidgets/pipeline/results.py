@@ -12,8 +12,8 @@ from pathlib import Path
 from ..core.threads import parallel_map
 from ..io.access import FilePath, as_path, free_name, visible_files, write_bytes
 from ..io.exports import encode_picture
-from ..io.points import encode_points
-from .exports import encode_batch, encode_masks, have_one_size
+from ..io.points import encode_objects, encode_points
+from .exports import encode_batch, encode_masks, have_one_size, pixels_of, regions_of
 from .outcome import FAILED, Outcome
 from .sources import file_stems
 
@@ -135,9 +135,12 @@ def _stack_files(stem: str, frames: Sequence[Outcome]) -> Iterator[tuple[str, by
 
 def _files(stem: str, outcome: Outcome, with_mask: bool) -> Iterator[tuple[str, bytes]]:
     """Each of an image's files, with its content."""
+    many = outcome.objects is not None
     if with_mask and outcome.status != FAILED:
-        yield f"masks/{stem}_mask.png", encode_picture(outcome.mask, ".png")
-    if outcome.contours:
+        yield f"masks/{stem}_mask.png", encode_picture(pixels_of(outcome), ".png", many)
+    if outcome.objects:
+        yield f"outlines/{stem}.csv", encode_objects(regions_of(outcome, stem))
+    elif outcome.contours:
         yield f"outlines/{stem}.csv", encode_points(outcome.contours)
     if outcome.samples is not None:
         yield f"marginals/{stem}_H.tif", encode_picture(outcome.samples.coverage(), ".tif")

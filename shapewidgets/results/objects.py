@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ class Objects(Displayable):
     outlines : tuple of tuples of (K, 2) arrays
         Each object's outlines. They run beyond the image where the border cuts an object off.
     confidences : (n,) array
-        Each object's expected IoU with the truth.
+        Each object's expected IoU with the truth. It is 1 only for one that was drawn.
     presences : (n,) array
         The probability that each is a real object, with an IoU above 0.5.
     labels : tuple
@@ -73,7 +72,7 @@ class Objects(Displayable):
         labels = (None,) * len(masks) if labels is None else tuple(labels)
         return cls(None, masks, masks, tuple(outlines), sure, sure, labels, sure)
 
-    @cached_property
+    @property
     def label_image(self) -> np.ndarray:
         """An (H, W) array with k + 1 on ``objects[k]``, and 0 on the background."""
         labels = np.zeros(self.masks.image_shape, np.int32)
@@ -82,7 +81,7 @@ class Objects(Displayable):
             labels[box][mask] = k + 1
         return labels
 
-    @cached_property
+    @property
     def mask(self) -> np.ndarray:
         """The pixels of all the objects together."""
         return self.masks.coverage() > 0
@@ -101,6 +100,22 @@ class Objects(Displayable):
     def confidence(self) -> float:
         """The mean of the objects' confidences, or 0 if there are none."""
         return float(self.confidences.mean()) if self.found else 0.0
+
+    def plus(self, others: "Objects") -> "Objects":
+        """These objects and then others of the same image, which give way where they overlap."""
+        crops = [_crop(others.visible, k, 0) for k in range(len(others))]
+        free = ~self.mask
+        views = [(box, mask & free[box]) for box, mask in crops]
+        return replace(
+            others,
+            masks=MaskStack.join([self.masks, others.masks]),
+            visible=MaskStack.join([self.visible, pack_crops(views, self.masks.image_shape)]),
+            outlines=self.outlines + others.outlines,
+            confidences=np.append(self.confidences, others.confidences),
+            presences=np.append(self.presences, others.presences),
+            labels=self.labels + others.labels,
+            probabilities=np.append(self.probabilities, others.probabilities),
+        )
 
     def __len__(self) -> int:
         return len(self.masks)
@@ -158,6 +173,14 @@ class Object(Displayable):
         return list(self.among.outlines[self.index])
 
     @property
+    def contours_in_image(self) -> list[np.ndarray]:
+        """The outlines of ``mask``, closed along the image's border."""
+        if not self.touches_border:
+            return self.contours
+        box, mask = self.crop(1)
+        return [outline + corner_of(box) for outline in outlines_of(mask)]
+
+    @property
     def confidence(self) -> float:
         """The expected IoU with the truth, from 0 to 1."""
         return float(self.among.confidences[self.index])
@@ -191,7 +214,7 @@ class Object(Displayable):
         box, mask = self.crop(1)
         values, errors = measure(mask), self.among.errors
         values[[MEASUREMENTS.index("y"), MEASUREMENTS.index("x")]] += corner_of(box)
-        errors = None if errors is None else errors * (1 - self.confidence)
+        errors = None if errors is None or self.confidence == 1 else errors * (1 - self.confidence)
         return np.vstack([values, intervals(values, errors)])
 
     @property
