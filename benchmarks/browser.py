@@ -223,7 +223,12 @@ def _studio_rows(bench: Bench) -> Iterator[Row]:
     yield row("A page of thumbnails", bench.click("›", "›", "‹"))
     yield row("Segmenting 24 images", bench.click("Segment all"), ".sw-status", repeats=1)
     yield row("Choosing a result", bench.pick(".sw-gallery"))
-    yield row("Accepting it", bench.click("Accept"))
+
+    def accept(trial: int) -> None:
+        bench.tab.page.wait_for_timeout(600)  # Any sooner, it would count as a double click.
+        bench.click("Accept")(trial)
+
+    yield row("Accepting it", accept)
     yield row("Export", bench.click("Export"), ".sw-status", repeats=1)
     yield row("Opening an explorer on it", bench.click("Contour explorer"), ".sw-nest", repeats=1)
     bench.click("Back")(0)

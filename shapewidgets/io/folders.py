@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -59,9 +59,14 @@ def read_dataset(
     return dataset
 
 
-def read_examples(images_dir: FilePath, masks_dir: FilePath | None) -> tuple[Dataset, Pairing]:
-    """The data set of `read_dataset`, with the pairing in place of its warnings."""
-    return _read(images_dir, masks_dir, None)[:2]
+def read_examples(
+    images_dir: FilePath, masks_dir: FilePath | None, problems: list[str] | None = None
+) -> tuple[Dataset, Pairing]:
+    """The data set of `read_dataset`, with the pairing in place of its warnings.
+
+    Given a list of ``problems``, a file that cannot be read is described there and left out.
+    """
+    return _read(images_dir, masks_dir, None, problems)[:2]
 
 
 def read_region(path: Path, size: tuple[int, ...]) -> np.ndarray:
@@ -70,7 +75,10 @@ def read_region(path: Path, size: tuple[int, ...]) -> np.ndarray:
 
 
 def _read(
-    images_dir: FilePath, masks_dir: FilePath | None, label: Label
+    images_dir: FilePath,
+    masks_dir: FilePath | None,
+    label: Label,
+    problems: list[str] | None = None,
 ) -> tuple[Dataset, Pairing, list[str]]:
     images = as_path(images_dir)
     masks = (
@@ -79,18 +87,22 @@ def _read(
     pairing, annotations = _pair(images, masks)
     if len(pairing.masks) > MAX_EXAMPLES:
         raise ValueError(f"{masks} is past the limit of {MAX_EXAMPLES:,} masks; use fewer.")
-    stream = (
-        (path, example)
-        for path, mask in pairing.masks.items()
-        for example in iter_examples(
-            path,
-            path.name if path == images else path.relative_to(images).as_posix(),
-            [mask, *pairing.further.get(path, [])],
-            label,
-            annotations.get(path),
-        )
-    )
-    found = list(itertools.islice(stream, MAX_EXAMPLES + 1))
+
+    def stream() -> Iterator[tuple[Path, Example]]:
+        for path, mask in pairing.masks.items():
+            name = path.name if path == images else path.relative_to(images).as_posix()
+            files = [mask, *pairing.further.get(path, [])]
+            try:
+                for example in iter_examples(path, name, files, label, annotations.get(path)):
+                    yield path, example
+            except ValueError as error:
+                if problems is None:
+                    raise
+                problems.append(str(error))
+
+    found = list(itertools.islice(stream(), MAX_EXAMPLES + 1))
+    if problems and not found:
+        raise ValueError(problems[0])
     if len(found) > MAX_EXAMPLES:
         raise ValueError(f"{masks} is past the limit of {MAX_EXAMPLES:,} masks; use fewer.")
     if not found:

@@ -325,6 +325,10 @@ def test_classes_are_saved_as_shown_and_review_can_be_undone(classified):
     assert studio.result.table == corrected
     studio.revert()
     assert studio.result.table[4] == before[4]
+    studio.image, studio.page = "0.png", "outline"
+    send(studio, type="action", name="clear")
+    send(studio, type="stroke", tool="polygon", points=SQUARE)
+    assert studio.result["0.png"].label == "tank"
 
 
 def test_a_double_click_decides_one_image(segmented, monkeypatch):

@@ -140,11 +140,11 @@ function drawRaster(context, view, { bitmap, box, window = box, opacity = 1 }) {
 
 // The longest bar of 1, 2 or 5 times a power of ten that fits in a quarter of the view.
 function drawScale(context, view, layer) {
-  const { clientWidth, clientHeight } = context.canvas;
+  const { clientWidth } = context.canvas;
   const most = (Math.min(clientWidth / 4, 140) * layer.pixel) / view.scale;
   const power = 10 ** Math.floor(Math.log10(most));
   const length = power * [5, 2, 1].find((digit) => digit * power <= most || digit === 1);
-  const [right, y] = [clientWidth - 12, clientHeight - 10];
+  const [right, y] = [clientWidth - 12, 26];
   const left = right - (length * view.scale) / layer.pixel;
   context.globalAlpha = 0.6;
   context.fillStyle = layer.halo;

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 import time
 import unicodedata
 from collections.abc import Callable, Mapping
@@ -18,17 +17,18 @@ from traitlets import CUnicode, Enum, Unicode
 from ...geometry.masks import as_region
 from ...io.access import FilePath
 from ...io.pairing import list_masks
-from ...io.units import UNITS, PixelSize, as_pixel_size, converted
+from ...io.units import UNITS
 from ..display.strokes import Stroke
 from ..frame import controls
 from ..frame.app import App
 from ..frame.runner import SCREEN
-from . import places, uploads
+from . import jobs, places, uploads
 from .annotations import Annotation
 from .editor import Editor
 from .project import Practice, Project
 from .session import Session
 from .transfer import Transfer
+from .typed import typed_path, typed_size
 from .watch import Watch
 
 # A press that comes within this many seconds of the last is the second half of a double click.
@@ -172,7 +172,7 @@ class Desk(App):
     # The folder
 
     def _named_project(self) -> Project:
-        return Project(_typed_path(self.folder)) if self.folder.strip() else Practice()
+        return Project(typed_path(self.folder)) if self.folder.strip() else Practice()
 
     def _on_folder(self) -> None:
         try:
@@ -250,7 +250,7 @@ class Desk(App):
 
     @traitlets.validate("pixel_size")
     def _check_pixel_size(self, proposal: Any) -> str:
-        size = _typed_size(proposal.value, self.unit)
+        size = typed_size(proposal.value, self.unit)
         return " × ".join(f"{side:.12g}" for side in dict.fromkeys(size[:2])) if size else ""
 
     def _on_pixel_size(self) -> None:
@@ -263,7 +263,7 @@ class Desk(App):
     _on_unit = _on_pixel_size
 
     def _calibrate(self) -> None:
-        self._session.given_size = _typed_size(self.pixel_size, self.unit)
+        self._session.given_size = typed_size(self.pixel_size, self.unit)
         self._session.unit = self.unit
 
     # Images and their examples
@@ -347,7 +347,7 @@ class Desk(App):
 
     def _on_masks(self) -> None:
         if self.masks.strip():
-            steps = self._session.project.load_masks(_typed_path(self.masks))
+            steps = jobs.load_masks(self._session.project, typed_path(self.masks))
             self._run(steps, self._say, self._loaded_masks)
             self._after_loading = []
 
@@ -386,23 +386,3 @@ class Desk(App):
     def _renew_result(self) -> None:
         if self.result is not None:
             self.set_trait("result", self._session.batch())
-
-
-def _typed_size(value: Any, unit: str) -> PixelSize | None:
-    """The size that one number or two give, or text such as "0.5" or "0,5 x 0,6"."""
-    if isinstance(value, str):
-        try:
-            sides = [
-                float(side) for side in re.split("[x×]", value.replace(",", ".")) if value.strip()
-            ]
-        except ValueError:
-            raise ValueError(f"{value!r} is no pixel size; type 0.5, or 0.5 x 0.6.") from None
-        value = sides[0] if len(sides) == 1 else sides or None
-    if value is None:
-        return None
-    return converted(as_pixel_size(value, unit), unit)
-
-
-def _typed_path(text: str) -> str:
-    """A path without the spaces and quotes that come with copying it."""
-    return text.strip().strip('"')

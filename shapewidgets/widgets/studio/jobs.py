@@ -7,18 +7,52 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from ...io.access import FilePath
 from ...io.encoding import fingerprint
+from ...io.folders import read_examples
+from ...io.pairing import Pairing, describe_unpaired
 from ...pipeline.batch import Batch
 from ...pipeline.model import iter_fit, suspects, with_objects
 from ...pipeline.results import ResultsFolder
 from ...pipeline.running import code_digest, iter_outcomes
+from ...pipeline.sources import as_text
 from ...priors.kernel.prior import KernelPrior
 from ..frame.app import App
 from ..frame.runner import Progress
+from .annotations import Annotation
 from .project import Project
 from .run import RECORDS, Run
 
 _FITTING = 0.3
+
+
+def load_masks(project: Project, masks: FilePath) -> Iterator[Progress | str]:
+    """Copy in masks and classes, except where an image is outlined already, and say how it went."""
+    yield Progress("Reading the masks…")
+    project.prepare()
+    problems: list[str] = []
+    examples, pairing = read_examples(project.path, masks, problems)
+    names = [as_text(str(name)) for name in examples.names or ()]
+    labels = [None] * len(names) if examples.labels is None else examples.labels
+    outlined, loaded = project.outlined(), {}
+    try:
+        for name, mask, label in zip(names, examples.masks, labels, strict=True):
+            if np.all(mask):
+                problems.append(f"The mask of {name} is all one colour, and was left out.")
+            elif name in project.sources and name not in outlined and not project.read(name):
+                project.annotations.write_mask(
+                    name, project.identify(name), Annotation.of(mask > 0)
+                )
+                loaded[name] = label or ""
+            yield Progress(f"Loaded {len(loaded)} masks…")
+    finally:
+        project.annotations.write_labels(loaded)
+    if kept := sum(name in outlined for name in names):
+        problems.insert(0, f"Kept the {kept} outlined here.")
+    strays = describe_unpaired(Pairing({}, [], pairing.lone_masks))
+    yield as_text(" ".join([f"Loaded {len(loaded)} masks.", *problems, strays]).strip())
 
 
 def segment_folder(

@@ -218,8 +218,7 @@ class ReviewPage:
         )
         self._details.value = session.details(name)
         self._label.options = sorted(set(session.labels.values()))
-        set_visible(self._label, bool(session.labels))
-        self._label.disabled = not card.outlines
+        set_visible(self._label, bool(session.labels and card.outlines))
         self._accept.disabled = not card.outlines
         self._undo.disabled, self._redo.disabled = not session.edits.done, not session.edits.undone
         self._revert.disabled = name not in session.outlined or session.proposal(name) is None

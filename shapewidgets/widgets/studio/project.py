@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,8 @@ from ...datasets.dataset import Dataset
 from ...datasets.shadows import radar
 from ...io.access import FilePath, as_path, listing, write_bytes
 from ...io.encoding import fingerprint
-from ...io.folders import read_region
-from ...io.labels import read_labels
 from ...io.paint import without_specks
-from ...io.pairing import LABELS_FILE, Pairing, describe_unpaired, list_masks, pair_files
-from ...pipeline.sources import Source, as_text, name_sources, open_source, origin_of
+from ...pipeline.sources import Source, name_sources, open_source, origin_of
 from .annotations import Annotation, Annotations
 from .identities import Identities
 from .notes import read_note, write_note
@@ -169,45 +166,6 @@ class Project:
         classes = [labels.get(name) for name in masks]
         images = [self.image(name) for name in masks]
         return Dataset(images, list(masks.values()), classes if any(classes) else None, list(masks))
-
-    def load_masks(self, folder: FilePath) -> Iterator[str]:
-        """Copy in a folder's masks and classes, except where an image is outlined already.
-
-        Each step yields an account of the work so far.
-        """
-        files = {path: name for name, path in self.files().items()}
-        pairing = pair_files(list(files), list_masks(folder, self.folder))
-        strays = describe_unpaired(Pairing({}, [], pairing.lone_masks))
-        if not pairing.masks:
-            raise ValueError(
-                f"No file in {folder} is named after an image, as a_mask.png. {strays}"
-            )
-        outlined = self.outlined()
-        wanted = {file: mask for file, mask in pairing.masks.items() if files[file] not in outlined}
-        labels = read_labels(as_path(folder) / LABELS_FILE, list(wanted))
-        loaded, kept = {}, len(pairing.masks) - len(wanted)
-        notes = [f"Kept the {kept} outlined here."] * bool(kept) + [strays] * bool(strays)
-        self.prepare()
-        try:
-            for file, path in wanted.items():
-                name = files[file]
-                try:
-                    mask = read_region(path, self.image(name).shape)
-                    if mask.all():
-                        raise ValueError(f"{path.name} is all one colour, and was left out.")
-                    if self.read(name) is None:  # It may have been outlined meanwhile.
-                        self.annotations.write_mask(name, self.identify(name), Annotation.of(mask))
-                        loaded[name] = labels.get(file, "")
-                except ValueError as error:
-                    notes.append(str(error))
-                yield f"Loaded {len(loaded)} masks…"
-        finally:
-            self.annotations.write_labels(loaded)
-        yield as_text(" ".join([f"Loaded {len(loaded)} masks.", *notes]))
-
-    def files(self) -> dict[str, Path]:
-        """The file of each image, to pair masks with."""
-        return {n: s if isinstance(s, Path) else self.folder / n for n, s in self.sources.items()}
 
     def _list(self) -> Mapping[str, Source]:
         return name_sources(self.path)

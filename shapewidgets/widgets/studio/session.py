@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...io.access import listing
-from ...io.archive import save
 from ...io.encoding import fingerprint
 from ...io.labels import describe_lookalikes
 from ...io.paint import without_specks
@@ -71,14 +70,14 @@ class Session:
         return replace(self._read(self.outlined[name])[0], name=name)
 
     def label(self, name: str) -> str | None:
-        """The class that an image has, or None if it has neither an outline nor a result."""
+        """The class that an image has, or None if it has no object to give one to."""
+        if (outcome := self.outcome(name)) is None or not outcome.contours:
+            return None
         if name in self.outlined:
             return self.labels.get(name, "")
-        if (proposal := self.proposal(name)) is None or not proposal.contours:
-            return None
         classes = set(self.labels.values())
         sole = classes.pop() if len(classes) == 1 else ""
-        return sole if proposal.label is None else str(proposal.label)
+        return sole if outcome.label is None else str(outcome.label)
 
     def spelling(self, label: str, name: str) -> str:
         """A class as other images have it, if it differs from theirs only in case or spacing."""
@@ -203,32 +202,6 @@ class Session:
         if self.is_suspect(name):
             parts.append("unlike the other examples, so check it")
         return " · ".join(parts)
-
-    def code(self, settings: dict) -> str:
-        """Python that gives `batch`. It loads a copy of the model and the outlines, made now."""
-        folder, workspace = str(self.project.path), self.project.workspace
-        units = [f"pixel_size={self.given_size[:2]}"] if self.given_size else []
-        units += [f"unit={self.unit!r}"] * (self.unit != "mm")
-        if self.run is None:
-            masks = str(self.project.annotations.masks)
-            arguments = "".join(f", {key}={value!r}" for key, value in settings.items())
-            return (
-                f"import shapewidgets as sw\n\nimages = {folder!r}\n"
-                f"examples = sw.read_dataset(images, {masks!r})\n"
-                f"model = sw.Model.fit(examples{arguments})\n"
-                f"result = sw.segment_all(images, model, {', '.join(['drawn=examples', *units])})\n"
-            )
-        drawn = Batch(tuple(outcome for outcome in self.batch() if outcome.status == DRAWN))
-        pinned = {"model": self.run.model, "drawn": drawn}
-        path = workspace / "copied" / f"{fingerprint(pinned)[:12]}.shapes"
-        if not path.exists():
-            save(pinned, path)
-        return (
-            f"import shapewidgets as sw\n\nresult = sw.segment_all(\n    {folder!r},\n"
-            + "".join(f"    {argument},\n" for argument in units)
-            + "    # The model and your outlines, as they were when this was copied.\n"
-            f"    **sw.load({str(path)!r}),\n)\n"
-        )
 
     def _read(self, holder: str) -> tuple[Outcome, str]:
         """The outcome that the mask under a name gives, and a digest of it."""

@@ -21,6 +21,7 @@ from .annotations import Annotation
 from .desk import Desk
 from .pages import ExplorePage, OutlinePage, ReviewPage, top_bar
 from .run import Run
+from .script import as_code
 
 # Seconds between redrawings of the gallery while results pour in.
 _REDRAW = 0.5
@@ -67,7 +68,7 @@ class Studio(Desk):
     @property
     def code(self) -> str:
         """Python that reproduces the result, as "Copy as code" gives it."""
-        return self._session.code(self._settings)
+        return as_code(self._session, self._settings)
 
     @property
     def _settings(self) -> dict[str, Any]:

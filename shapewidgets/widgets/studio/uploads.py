@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ...io.access import free_name, write_bytes
 from ...io.pairing import ImageIndex, list_masks
-from ...pipeline.sources import Frame
 from .project import Project
 
 _NAME = "shapewidgets-uploads"
@@ -35,9 +34,9 @@ def remove(project: Project, name: str) -> None:
     """Move an image to the workspace's ``removed``, with any mask that was uploaded for it."""
     if not is_set(project.folder):
         raise ValueError(f"{name} was not uploaded; move it out of {project.folder} yourself.")
-    if isinstance(project.sources[name], Frame):
+    files = {name: file for name, file in project.sources.items() if isinstance(file, Path)}
+    if name not in files:
         raise ValueError(f"{name} is one frame of a stack; upload the others as a new set.")
-    files = project.files()
     index = ImageIndex(list(files.values()))
     masks = list_masks(project.folder, project.folder)
     for path in [files[name], *(mask for mask in masks if index.of_mask(mask) == files[name])]:
