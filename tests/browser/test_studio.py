@@ -56,6 +56,9 @@ def test_from_a_folder_without_masks_to_exported_results(tab, server):
         tab.settle()
 
     turn_to("0.png")
+    assert (
+        tab.app().locator(".sw-sidebar:visible").evaluate("e => e.scrollHeight <= e.clientHeight")
+    )
     for point in corners(radar.masks[0], 12):  # Left open: moving on must finish it.
         tab.drag(editor, [point])
     tab.button("Next").click()

@@ -77,6 +77,7 @@ class OutlinePage:
         self._label = field(studio, "label", "Class (optional)")
         self._name, self._count = note().add_class("sw-strong"), note()
         self._size = field(studio, "pixel_size", "")
+        units = controls.choice(studio, "unit", {"mm": "mm", "µm": "um"})
         how_to = note()
         ipywidgets.dlink(
             (studio._editor.canvas, "tool"), (how_to, "value"), lambda t: _HOW_TO[t] + _ZOOMING
@@ -96,6 +97,7 @@ class OutlinePage:
                     "Image",
                     self._name,
                     self._label,
+                    row(self._size, units).add_class("sw-size"),
                     row(
                         action("Previous", "The image before", lambda: studio._step(-1)),
                         action("Next", "The image after", lambda: studio._step(1)),
@@ -108,12 +110,6 @@ class OutlinePage:
                     controls.choice(studio, "prior", priors, tips),
                     beside=controls.toggle(studio, "tune", "Tune"),
                 ),
-                section(
-                    "Pixel size",
-                    row(
-                        self._size, controls.choice(studio, "unit", {"mm": "mm", "µm": "um"})
-                    ).add_class("sw-size"),
-                ),
                 box("sw-foot", how_to, row(self._start)),
             ),
         )
@@ -124,13 +120,13 @@ class OutlinePage:
         self.strip.show(session.project, session.project.names, name)
         self._name.value = name
         size = session.pixel_size(name)
-        stated = size and f"{size.height:.3g} × {size.width:.3g} {size.symbol}, as in the file"
-        self._size.placeholder = stated or "Not known"
+        stated = size and f"{size.height:.3g} × {size.width:.3g} {size.symbol} pixels"
+        self._size.placeholder = stated or "Pixel size (optional)"
         set_visible(self._remove, uploads.is_set(session.project.folder))
         self._label.options = sorted(set(session.labels.values()))
         advice = "Every stroke is saved."
         if count < 5:
-            advice = "Outline five to ten, as varied as you can find. " + advice
+            advice = "Aim for five to ten varied ones. " + advice
         self._count.value = f"{count} of {total} outlined. {advice}"
         self._start.description = f"Segment all {total}" if total > 1 else "Segment"
 
