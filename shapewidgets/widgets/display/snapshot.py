@@ -165,9 +165,11 @@ def _lines(layer: Layer, view: Any) -> PathPatch:
 
 def _dots(layer: Layer, view: Any) -> Line2D:
     rows, columns = scene.points_of(layer).T
-    marker = {"": "o", "plus": "P", "minus": "_"}[layer["sign"]]
+    marker = {"": "o", "plus": r"$\oplus$", "minus": r"$\ominus$"}[layer["sign"]]
     dots = Line2D(columns, rows, linestyle="", color=layer["color"], transform=view)
-    dots.set(marker=marker, markersize=9, markeredgewidth=2, fillstyle="none")
+    dots.set(
+        marker=marker, markersize=16 if layer["sign"] else 8, markeredgewidth=2, fillstyle="none"
+    )
     return dots
 
 
