@@ -10,7 +10,8 @@ CONTOUR = """
 import shapewidgets as sw
 data = sw.datasets.radar(7)
 prior = sw.ElasticPrior.fit(data.masks[:5])
-w = sw.ContourExplorer(data[5:], prior)
+box = [(20, 20), (20, 108), (108, 108), (108, 20)]  # Far out, so that there are many steps.
+w = sw.ContourExplorer(data[5:], prior, init=box)
 w
 """
 SAMPLES = """
