@@ -20,6 +20,7 @@ TOPICS = [
     "notebooks",
     "files",
     "batches",
+    "units",
     "pictures",
 ]
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"

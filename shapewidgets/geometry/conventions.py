@@ -68,9 +68,7 @@ def fill_lines(masks: Sequence[np.ndarray]) -> list[np.ndarray]:
     digits keeps its hole. A warning says how many lines have a gap and stay unfilled.
     """
     widths = {k: width for k, mask in enumerate(masks) if (width := _width_if_thin(mask))}
-    filled = {k: _fill(masks[k]) for k in widths}
-    shares = {k: np.count_nonzero(masks[k]) / np.count_nonzero(filled[k]) for k in widths}
-    if 2 * sum(_is_closed_line(widths[k], shares[k]) for k in widths) <= len(widths):
+    if 2 * sum(_is_closed_line(masks[k], widths[k]) for k in widths) <= len(widths):
         return list(masks)
     filled = {k: _fill(masks[k], along_border=True) for k in widths}
     result = [filled.get(k, mask) for k, mask in enumerate(masks)]
@@ -90,7 +88,11 @@ def border_of(pixels: np.ndarray) -> np.ndarray:
 
 def _binary(shape: Any) -> np.ndarray | None:
     """An array of zeros and one other value as booleans, or None for anything else."""
-    if not isinstance(shape, np.ndarray) or shape.ndim != 2 or min(shape.shape) < 3:
+    try:
+        shape = np.asarray(shape)
+    except ValueError:  # The caller's own checks name it.
+        return None
+    if shape.ndim != 2 or min(shape.shape) < 3:
         return None
     if shape.dtype == bool:
         return shape
@@ -104,19 +106,24 @@ def _width_if_thin(mask: np.ndarray) -> float:
     """The mean width of a mask's strokes, or 0 if it is over a fifth of their extent."""
     if not mask.any():
         return 0.0
-    marks = np.pad(mask[bounding_box(mask)], 1)
-    steps = sum(np.count_nonzero(np.diff(marks, axis=axis)) for axis in (0, 1))
+    marks = mask[bounding_box(mask)]
+    steps = np.count_nonzero(marks[1:] != marks[:-1]) + np.count_nonzero(
+        marks[:, 1:] != marks[:, :-1]
+    )
+    steps += np.count_nonzero(border_of(marks))
     width = 2 * np.count_nonzero(marks) / (steps * np.pi / 4)  # Twice the area over the perimeter.
-    return width if 5 * width < max(marks.shape) else 0.0
+    return width if 5 * width < max(marks.shape) + 2 else 0.0
 
 
-def _is_closed_line(width: float, share: float) -> bool:
-    """Whether strokes of this width, which cover this share of what they enclose, are a line.
+def _is_closed_line(mask: np.ndarray, width: float) -> bool:
+    """Whether strokes of this width cover so small a share of what they enclose as to be a line.
 
     Real rings are stouter: heart walls and handwritten zeros cover 0.28 or more. A line of one
     or two pixels round a small object can cover as much, and is told by its width.
     """
-    return width * share < 0.5 or share < (0.2 if width <= 5 else 0.05)
+    most = max(0.5 / width, 0.2 if width <= 5 else 0.05)
+    area, frame = np.count_nonzero(mask), mask[bounding_box(mask)].size
+    return bool(area < most * frame and area < most * np.count_nonzero(_fill(mask)))
 
 
 def _fill(lines: np.ndarray, along_border: bool = False) -> np.ndarray:

@@ -35,18 +35,21 @@ def painted(picture: Picture, path: Path, label: Label = None) -> Drawing:
         return Drawing(mask, choices=tuple(values), source="label map")
     colours = _paint(picture)
     background = _background(colours)
-    contrast = _contrast(colours, background)
-    if numbers is not None and contrast.any() and is_label_map(numbers):
+    mask = (colours != background).any(axis=2)
+    if not mask.any():
+        return Drawing(mask)
+    box, void = bounding_box(mask, 3), _void(picture)
+    if numbers is not None and is_label_map(numbers[box]):
         # Among crowded objects, the commonest colour on the border may be an object's.
         is_white = (background == colours.max()).all() and colours.max() % 256 == 255
-        marked = contrast > 0 if is_white or numbers.all() else numbers != 0
-        return _label_map(numbers, marked & ~_void(picture), pattern)
-    mask = contrast > 0
-    if mask.any():
-        box = bounding_box(mask, 1)
-        mask[box] = without_specks(contrast[box] > _threshold(contrast[box], contrast.size, path))
-    is_dark = mask.any() and colours[mask].mean(dtype=float) < background.mean(dtype=float)
-    return Drawing(mask, source="dark on light" if is_dark and background.any() else "painted")
+        marked = mask if is_white or numbers.all() else numbers != 0
+        return _label_map(numbers, marked & ~void, pattern)
+    contrast = _contrast(colours[box], background) * ~void[box]
+    level = _threshold(contrast, mask.size, path) if contrast.any() else 0
+    mask[box] = without_specks(contrast > level)
+    if background.any() and mask.any() and colours[mask].mean(dtype=float) < background.mean():
+        return Drawing(mask, source="dark on light")
+    return Drawing(mask)
 
 
 def is_label_map(numbers: np.ndarray) -> bool:
@@ -70,7 +73,7 @@ def looks_like_mask(path: Path) -> bool:
 
 
 def _is_coloured(colours: np.ndarray) -> bool:
-    return bool((colours != colours[..., :1]).any())
+    return bool((colours[..., 1:] != colours[..., :1]).any())
 
 
 def _numbers(picture: Picture) -> np.ndarray | None:
@@ -117,10 +120,11 @@ def _label_map(numbers: np.ndarray, marked: np.ndarray, pattern: str) -> Drawing
 def _background(colours: np.ndarray) -> np.ndarray:
     """Black, unless other colours run round the border: then the commonest of those."""
     border = border_of(colours)
+    on_black = np.count_nonzero(border.any(axis=1)) <= BACKGROUND_BORDER * len(border)
+    if on_black or (colours == border[0]).all():
+        return np.zeros_like(border[0])
     shades, counts = np.unique(border, axis=0, return_counts=True)
-    on_black = np.mean(border.any(axis=1)) <= BACKGROUND_BORDER
-    blank = len(shades) == 1 and (colours == shades[0]).all()
-    return np.zeros_like(shades[0]) if on_black or blank else shades[counts.argmax()]
+    return shades[counts.argmax()]
 
 
 def _contrast(colours: np.ndarray, background: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ _AXES = (
 )
 # Headings that tell the outlines of one object apart, and those that tell objects apart.
 _PIECE, _OBJECT = ("outline", "contour"), ("object", "roi")
+_NAPARI_SHAPES = {"polygon", "rectangle", "ellipse", "line", "path"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?\d{1,3}(?:([.,])\d{3}(?!\1)[.,]\d+|(\s)\d{3}(?:[.,]\d+)?)")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A|#+$)")  # A spreadsheet's #REF! is no comment.
@@ -129,6 +130,8 @@ def _group(points: np.ndarray, headings: list[str], rows: Rows, name: str) -> li
     if "axis2" in headings or len(set(column("slice", "frame"))) > 1:
         raise ValueError(f"{name} has points on the slices of a stack; save one slice's points.")
     kinds = column("shapetype")  # napari's shapes, which it numbers under "index".
+    if "shapetype" in headings and (unknown := sorted(set(kinds) - _NAPARI_SHAPES)):
+        raise ValueError(f"{name} has the unknown shape-type {unknown[0]!r}; save it from napari.")
     owners = column("index") if "shapetype" in headings else column(*_OBJECT)
     objects: dict[str, dict[str, list[int]]] = {}
     for index, (owner, piece) in enumerate(zip(owners, column(*_PIECE), strict=True)):

@@ -19,7 +19,7 @@ from ..io.encoding import fingerprint
 from ..io.formats.frames import MAX_FRAMES
 from ..io.images import read_image
 from ..io.pairing import list_images
-from ..io.pictures import SUFFIXES, is_chip, open_pictures, stem_of, suffix_of
+from ..io.pictures import SUFFIXES, TIFF_SUFFIXES, is_chip, open_pictures, stem_of, suffix_of
 from ..io.stacks import Stack, frame_name, read_pixel_size, read_stack, stack_among
 from ..io.units import PixelSize
 
@@ -186,14 +186,15 @@ def _count_frames(path: Path, is_alone: bool) -> int:
     if not is_alone and (suffix_of(path) in _PLAIN_SUFFIXES or is_chip(path)):
         return 1
     try:
-        return _count_pictures(path, _version(path))
+        return _count_pictures(path, _version(path), is_alone)
     except (OSError, ValueError):
         return 1
 
 
 @functools.lru_cache(2**16)
-def _count_pictures(path: Path, version: tuple[int, int]) -> int:
-    with open_pictures(path) as file:
+def _count_pictures(path: Path, version: tuple[int, int], is_alone: bool) -> int:
+    # Given alone, the first file of an OME data set stands for all its files.
+    with open_pictures(path, as_stack=is_alone and suffix_of(path) in TIFF_SUFFIXES) as file:
         return len(file)
 
 

@@ -17,7 +17,7 @@ TABLES = {
     "title": "sep=;\nTank 3, côté;\n\nx;y\n1.5;2\n\n30;2.5\n12;20\n",
     "index and notes": ",x,y,note\n0,1.5,2,a\n1,30,2.5,\n2,12,20,b\nTotal,43.5,24.5,\n",
     "savetxt": "# row col\n2e0 1.5e+00\n2.5 30\n20 12\n",
-    "napari": "index,shape-type,axis-0,axis-1\n0,p,2,1.5\n0,p,2.5,30\n0,p,20,12\n",
+    "napari": "index,shape-type,axis-0,axis-1\n0,polygon,2,1.5\n0,,2.5,30\n0,,20,12\n",
 }
 
 
@@ -43,6 +43,7 @@ def test_tables_as_people_save_them(form, encoding, tmp_path):
         ("x,y\nmm,mm\n1,2\n30,2\n12,20\n", "convert it to pixels"),
         ("1,n/a\n30,2\n12,20\n5,5\n", "no columns headed"),
         ("", "is empty"),
+        ("shape-type,axis-0,axis-1\nstar,1,2\n", "unknown shape-type"),
         ("x,y,x,y\n1,2,3,4\n", "several columns"),
         ("x,y\n1,1\n2,2\n3,3\n", "encloses no area"),
         ("x,y\n", "holds no outlines"),

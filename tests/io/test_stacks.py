@@ -135,7 +135,9 @@ def test_channels_are_kept(count, tmp_path):
     last = np.moveaxis(planes, 0, -1)
     np.save(tmp_path / "a.npy", last)
     tifffile.imwrite(tmp_path / "a.tif", last, photometric="minisblack", planarconfig="contig")
-    tifffile.imwrite(tmp_path / "b.tif", planes, imagej=True, metadata={"mode": "composite"})
+    tifffile.imwrite(
+        tmp_path / "b.tif", planes, imagej=True, metadata={"Ranges": (0.0, 9.0) * count}
+    )
     for path in tmp_path.iterdir():
         np.testing.assert_allclose(sw.read_image(path), last / 65535, atol=1e-6)
         np.testing.assert_allclose(sw.read_image(path, index=1), planes[1] / 65535, atol=1e-6)

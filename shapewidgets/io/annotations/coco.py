@@ -69,7 +69,10 @@ def _decode(shape: Any, size: tuple[int, int], name: str) -> np.ndarray:
             raise ValueError("a polygon has too few points, or lies far outside its image")
         encoded = coco.merge(coco.frPyObjects(polygons, *size))
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        return coco.decode(encoded)
+        mask = coco.decode(encoded)
+    if np.count_nonzero(mask) != coco.area(encoded):
+        raise ValueError("the run lengths of a mask do not fill its image")
+    return mask
 
 
 def _describe(region: Region, size: tuple[int, int]) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def open_dicom(file: BinaryIO, name: str) -> Frames:
             return Picture(white - values, indices=stored, inverted=True)
         return Picture(values, is_rgb=values.ndim == 3)
 
-    return Frames(int(header.get("NumberOfFrames") or 1), read, lambda: _pixel_size(header))
+    return Frames(_count(header), read, lambda: _pixel_size(header))
 
 
 def dicom_series(paths: Sequence[Path]) -> list[list[Path]]:
@@ -56,12 +56,18 @@ def dicom_series(paths: Sequence[Path]) -> list[list[Path]]:
             axes, corner = header.get("ImageOrientationPatient"), header.get("ImagePositionPatient")
             depth = np.cross(axes[:3], axes[3:]) @ np.array(corner) if axes and corner else 0
             place = round(float(depth), 3), int(header.get("InstanceNumber") or 0)
-            series.setdefault(header.get("SeriesInstanceUID", ""), []).append((place, path))
+            # A file of several frames, such as an ultrasound loop, is a stack by itself.
+            key = str(path) if _count(header) > 1 else header.get("SeriesInstanceUID", "")
+            series.setdefault(key, []).append((place, path))
     return [[path for _, path in sorted(files, key=lambda f: f[0])] for files in series.values()]
 
 
 def _header(file: BinaryIO, name: str) -> Any:
     return optional_module("pydicom", name).dcmread(file, stop_before_pixels=True)
+
+
+def _count(header: Any) -> int:
+    return int(header.get("NumberOfFrames") or 1)
 
 
 def _check_supported(syntax: Any, name: str) -> None:

@@ -10,6 +10,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path, PureWindowsPath
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -141,13 +142,21 @@ def _planes_by_frame(tiff: TiffFile, series: TiffPageSeries) -> np.ndarray:
     check_size((count,), tiff.filename)
     planes = np.arange(count)
     shape, axes = series.shape[: -series.keyframe.ndim], series.axes[: -series.keyframe.ndim]
-    # A stack that was saved for ImageJ with no names for its axes is marked as grey channels.
-    unnamed = axes == "C" and (tiff.imagej_metadata or {}).get("mode") == "grayscale"
+    unnamed = axes == "C" and _is_unnamed_stack(tiff.imagej_metadata or {})
     if "C" not in axes or unnamed or math.prod(shape) != count:
         return planes[:, None]
     return np.moveaxis(planes.reshape(shape), axes.index("C"), -1).reshape(
         -1, shape[axes.index("C")]
     )
+
+
+def _is_unnamed_stack(imagej: dict[str, Any]) -> bool:
+    """Whether "channels" are a stack that was saved for ImageJ with no names for its axes.
+
+    Real channels have colours or display ranges of their own, or are a composite of a few.
+    """
+    is_composite = imagej.get("mode") != "grayscale" and imagej.get("channels", 0) <= 4
+    return not (is_composite or "LUTs" in imagej or "Ranges" in imagej)
 
 
 def _check_supported(page: TiffPage, name: str) -> None:
