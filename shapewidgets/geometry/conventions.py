@@ -48,7 +48,8 @@ def are_inverted(masks: Sequence[np.ndarray]) -> list[bool]:
 
     A mask with one value all round its border, and the other inside, shows this by itself. The
     rest follow the set. A set is inverted if its marks run round the border, unless the unmarked
-    pixels gather at the border too, as they do round an object that fills its frame.
+    pixels gather at the border too, as they do round an object that fills its frame, or cut
+    the marks into many pieces, as they do between crowded cells.
     """
     on_border = np.array([border_of(mask).mean() for mask in masks])
     overall = np.array([np.count_nonzero(mask) / mask.size for mask in masks])
@@ -57,6 +58,8 @@ def are_inverted(masks: Sequence[np.ndarray]) -> list[bool]:
         return [False] * len(masks)
     border, whole = on_border[drawn].mean(), overall[drawn].mean()
     usual = border > BACKGROUND_BORDER and 1 - border < 2 * (1 - whole)
+    if usual:
+        usual = np.mean([_share_of_largest(masks[k]) for k in np.flatnonzero(drawn).tolist()]) > 0.5
     evident = (overall < 1) & np.isin(on_border, (0, 1))
     return np.where(evident, on_border == 1, usual).tolist()
 
@@ -100,6 +103,11 @@ def _binary(shape: Any) -> np.ndarray | None:
         return None
     inside = shape > 0
     return inside if (shape[inside] == shape.max()).all() else None
+
+
+def _share_of_largest(mask: np.ndarray) -> float:
+    areas = np.bincount(ndimage.label(mask)[0].ravel())[1:]
+    return areas.max() / areas.sum()
 
 
 def _width_if_thin(mask: np.ndarray) -> float:

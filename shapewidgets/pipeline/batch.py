@@ -223,6 +223,8 @@ def segment_all(
         bar = progress_bar(total=len(sources), unit="image", delay=1, disable=not progress)
         with contextlib.closing(run), bar:
             for outcome, recorded in run:
+                if outcome.frame is not None:  # A long stack's samples would fill the memory.
+                    outcome = replace(outcome, samples=None)
                 name, digest = outcome.name, outcome.digest
                 example = by_both.get((name, digest), by_pixels.get(digest))
                 finished[name] = example.placed_as(outcome) if example else outcome

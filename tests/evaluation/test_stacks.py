@@ -117,6 +117,13 @@ def test_a_bad_size_is_refused(options, plain):
         sw.segment_all(FRAMES, plain, **options)
 
 
+def test_a_frames_samples_give_its_interval_and_are_not_held(tmp_path):
+    np.save(tmp_path / "s.npy", FRAMES[:2])
+    model = sw.Model(sw.KernelPrior.fit(MASKS[OUTLINED]), None, {"n_samples": 20})
+    outcome = sw.segment_all(tmp_path / "s.npy", model)[1]
+    assert outcome.samples is None and outcome.row["area_low"] < outcome.row["area_high"]
+
+
 def test_frames_are_not_held(plain, tmp_path):
     frame = np.pad(FRAMES[0], 224)
     examples, peaks = sw.Dataset([frame], [np.pad(MASKS[0], 224)]), []

@@ -33,6 +33,14 @@ def test_objects_that_fill_their_frames_stay():
     assert unchanged([disc(20), disc(64), disc(99)]) and unchanged([disc(64), disc(66)])
 
 
+def test_crowded_cells_stay_and_scattered_ones_are_turned():
+    assert unchanged([(ROWS % 20 != 9) & (COLUMNS % 20 != 9)])
+    for make in (sw.datasets.nuclei, sw.datasets.worms):
+        masks = make(5).masks > 0
+        with pytest.warns(UserWarning, match="turned over"):
+            np.testing.assert_array_equal(as_meant(list(~masks)), masks)
+
+
 @pytest.mark.parametrize("width", [1, 3])
 def test_lines_are_filled(width):
     masks = [disc(30), disc(40), disc(35), disc(30, row=90), disc(45) & ~disc(25)]
