@@ -13,7 +13,7 @@ from .access import FilePath, as_path, listing
 from .annotations.files import is_coco, read_annotations
 from .cases import has_cases, list_case_images, pair_cases
 from .drawings import describe_merged, settle
-from .examples import Example, iter_examples, read_drawing
+from .examples import Example, iter_examples
 from .labels import describe_lookalikes, find_labels, read_labels
 from .pairing import (
     LABELS_FILE,
@@ -67,11 +67,6 @@ def read_examples(
     Given a list of ``problems``, a file that cannot be read is described there and left out.
     """
     return _read(images_dir, masks_dir, None, problems)[:2]
-
-
-def read_region(path: Path, size: tuple[int, ...]) -> np.ndarray:
-    """The boolean mask that a mask file or an outline file gives to an image of this size."""
-    return settle([read_drawing(path, size)])[0] > 0
 
 
 def _read(

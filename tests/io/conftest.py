@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from shapewidgets.io.drawings import settle
+from shapewidgets.io.examples import read_drawing
+
 
 @pytest.fixture
 def mask():
@@ -13,3 +16,9 @@ def mask():
 @pytest.fixture
 def grey():
     return np.random.default_rng(0).integers(0, 256, (24, 40), np.uint8)
+
+
+@pytest.fixture
+def read_region():
+    """Reads the mask that a file gives to an image of some size."""
+    return lambda path, size: settle([read_drawing(path, size)])[0] > 0

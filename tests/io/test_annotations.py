@@ -8,7 +8,6 @@ from pycocotools import mask as coco
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi, roiwrite
 
 import shapewidgets as sw
-from shapewidgets.io.folders import read_region
 
 BOX = np.array([[10, 10], [50, 10], [50, 40], [10, 40]])
 
@@ -149,7 +148,7 @@ ROIS = {
 
 
 @pytest.mark.parametrize("kind", ROIS)
-def test_every_type_of_roi_gives_its_area_or_its_name(kind, tmp_path):
+def test_every_type_of_roi_gives_its_area_or_its_name(read_region, kind, tmp_path):
     roi, area = ROIS[kind]
     roi.tofile(tmp_path / "a.roi")
     if area is None:

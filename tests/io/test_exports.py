@@ -6,11 +6,12 @@ import tifffile
 from PIL import Image
 
 import shapewidgets as sw
-from shapewidgets.io.folders import read_region
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".csv", ".roi", ".zip"])
-def test_a_mask_with_a_hole_and_two_pieces_survives_every_format(suffix, mask, tmp_path):
+def test_a_mask_with_a_hole_and_two_pieces_survives_every_format(
+    read_region, suffix, mask, tmp_path
+):
     mask[40:, 50:] = True
     sw.export(mask, tmp_path / f"a{suffix}")
     np.testing.assert_array_equal(read_region(tmp_path / f"a{suffix}", mask.shape), mask)
@@ -58,7 +59,7 @@ def test_a_format_that_does_not_suit_is_refused(name, message, mask, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_outline_of_a_result_on_the_border_covers_its_mask(mask, tmp_path):
+def test_the_outline_of_a_result_on_the_border_covers_its_mask(read_region, mask, tmp_path):
     result = sw.segment(sw.datasets.degrade(mask, noise=10)[18:])
     sw.export(result, tmp_path / "a.roi")
     assert result.mask[0].any()
