@@ -21,6 +21,7 @@ _TILE, _CHUNK = 512, 4096
 _NEAR = 4  # Pixels are drawn for training mostly within this distance of an object,
 _FAR = 0.04  # and elsewhere at most this often.
 _SEAM = 4  # Those between two objects are drawn so many times as often.
+_BACKGROUND = -3  # Where every other pixel has lower log-odds, those between are not scored.
 _SIDES = ndimage.generate_binary_structure(2, 1)
 
 
@@ -38,7 +39,7 @@ class CrowdAppearance:
     gauges : (3,) array
         The examples' usual level, spread and contrast, against which an image's gain is set.
     scale : float
-        Working pixels to one pixel of the image.
+        Working pixels to one pixel of an image like the examples.
     """
 
     network: Network
@@ -52,18 +53,28 @@ class CrowdAppearance:
         """The log-odds that each pixel lies in some object; 0 where it is hidden."""
         pixels = as_image(image)
         unknown = hidden_pixels(pixels, hidden)
-        odds = resized(np.nan_to_num(self.read(pixels, unknown)[1][0]), unknown.shape)
-        return np.where(unknown, np.float32(0), odds)
+        odds = np.nan_to_num(self.read(pixels, unknown, self.scale)[1][0])
+        return np.where(unknown, np.float32(0), resized(odds, unknown.shape))
 
-    def read(self, image: np.ndarray, hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A checked image's planes at the working scale, and its two maps, NaN where hidden."""
-        planes = prepare(complete(image, hidden, len(self.tint)), self.gauges, self.scale)
+    def read(
+        self, image: np.ndarray, hidden: np.ndarray, scale: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A checked image's planes at a scale, and its two maps, which are NaN where hidden."""
+        planes = prepare(complete(image, hidden, len(self.tint)), self.gauges, scale)
         maps = score(self.network, planes, self.tint)
+        if np.ptp(planes) == 0:
+            maps[:] = _BACKGROUND
         maps[:, resized(hidden, maps.shape[1:]) > 0.5] = np.nan
         return planes, maps
 
     def __repr__(self) -> str:
         return f"<CrowdAppearance: {'grey' if len(self.tint) == 1 else 'colour'}>"
+
+
+def _cores(labels: np.ndarray) -> np.ndarray:
+    """The pixels of objects whose four neighbours belong to the same object."""
+    highest = ndimage.maximum_filter(labels, footprint=_SIDES)
+    return (labels > 0) & (ndimage.minimum_filter(labels, footprint=_SIDES) == highest)
 
 
 def resized(plane: np.ndarray, size: Sequence[int]) -> np.ndarray:
@@ -87,10 +98,17 @@ def score(network: Network, planes: np.ndarray, tint: np.ndarray) -> np.ndarray:
         part = planes[:, *outer]
         surroundings = Surroundings.of(part, tint)
         rows, columns = np.ogrid[box]
-        pixels = ((rows - outer[0].start) * part.shape[2] + columns - outer[1].start).ravel()
-        chunks = np.split(pixels, range(_CHUNK, len(pixels), _CHUNK))
-        odds = np.vstack([network.log_odds(surroundings.features(chunk)) for chunk in chunks])
-        maps[:, *box] = odds.T.reshape(2, rows.size, columns.size)
+        pixels = (rows - outer[0].start) * part.shape[2] + columns - outer[1].start
+
+        def odds_at(chosen: np.ndarray) -> np.ndarray:
+            chunks = np.split(chosen.ravel(), range(_CHUNK, chosen.size, _CHUNK))
+            odds = np.vstack([network.log_odds(surroundings.features(chunk)) for chunk in chunks])
+            return odds.T.reshape(2, *chosen.shape)
+
+        odds = odds_at(pixels[::2, ::2]).repeat(2, 1).repeat(2, 2)[:, : rows.size, : columns.size]
+        near = ndimage.maximum_filter(odds[0] > _BACKGROUND, 3)
+        odds[:, near] = odds_at(pixels[near])
+        maps[:, *box] = odds
 
     parallel_map(fill, tiles(planes.shape[1:], _TILE))
     return maps
@@ -151,7 +169,9 @@ def _draw(
     chance = near + far * min(_FAR, near.mean()) + 1e-9
     chance *= np.where(seams, _SEAM, 1) * np.where(scene.unknown, 1e-9, 1)
     pixels = rng.choice(labels.size, count, p=(chance / chance.sum()).ravel())
-    highest = ndimage.maximum_filter(labels, footprint=_SIDES)
-    core = inside & (ndimage.minimum_filter(labels, footprint=_SIDES) == highest)
     features = Surroundings.of(scene.planes, tint).features(pixels, rng)
-    return features, np.c_[inside.flat[pixels], core.flat[pixels]], scene.folds.flat[pixels]
+    return (
+        features,
+        np.c_[inside.flat[pixels], _cores(labels).flat[pixels]],
+        scene.folds.flat[pixels],
+    )

@@ -27,7 +27,7 @@ def choose(
     confidences: np.ndarray,
     presences: np.ndarray,
     inside: Sequence[np.ndarray] = (),
-    outside: np.ndarray | None = None,
+    outside: Sequence[int] = (),
 ) -> np.ndarray:
     """The indices of the objects: one for each mark, and then the others, best first.
 
@@ -39,7 +39,7 @@ def choose(
     marks = sets.from_pixels(inside, size)
     held = (regions @ marks.T).tocsc()
     touched = np.diff(held.tocsr().indptr)
-    barred = sets.from_pixels([np.zeros(0, int) if outside is None else outside], size)
+    barred = sets.from_pixels([np.array(outside, int)], size)
     refused = (regions @ barred.T).toarray()[:, 0] > 0
     taken, chosen = np.zeros(size, bool), []
     for mark in range(len(inside)):

@@ -22,8 +22,8 @@ _SURE = 2.0  # The log-odds of object and of core, at least, under a mark.
 class Clicks:
     """Flat indices of working pixels: those of each mark inside an object, and all outside."""
 
-    inside: list[np.ndarray]
-    outside: np.ndarray
+    inside: Sequence[np.ndarray] = ()
+    outside: Sequence[int] = ()
 
     @classmethod
     def of(
@@ -41,7 +41,7 @@ class Clicks:
             plane[*((_points(marks, size, name) + 0.5) * working / size).astype(int).T] = True
         pieces = sets.from_labels(ndimage.label(marked[0], TOUCHING)[0])
         marks = [sets.pixels_of(pieces, k) for k in range(pieces.shape[0])]
-        return cls(marks, np.flatnonzero(marked[1] & ~marked[0]))
+        return cls(marks, np.flatnonzero(marked[1] & ~marked[0]).tolist())
 
     def lift(self, maps: np.ndarray, area: float) -> np.ndarray:
         """The maps, raised over an object's extent round each mark at which they saw none."""
@@ -68,7 +68,7 @@ class Clicks:
         shares = (regions @ regions.T).toarray() / sets.areas(regions)
         groups = connected_components(shares > MOST_SHARED, directed=False)[1]
         for group in np.flatnonzero(np.bincount(groups) > 1):
-            members = np.flatnonzero(groups == group)
+            members = np.flatnonzero(groups == group).tolist()
             pixels = np.unique(regions[members].indices)
             points = np.column_stack(np.divmod(pixels, width))
             trees = [KDTree(np.column_stack(np.divmod(self.inside[k], width))) for k in members]

@@ -18,7 +18,8 @@ _PLANES = np.repeat(np.arange(len(_RINGS)), [n for _, _, n in _RINGS])
 _REACH = 18
 _LEVELS = (1, 4, 12)  # The blurs at which a pixel's own value is read.
 _FAINTEST = 0.03  # Added to the contrast, so that a flat region is not magnified without bound.
-_GAIN_SPREAD = 0.3
+# For training: the spread of the log gain, and of the offset as a share of the image's own.
+_GAIN_SPREAD, _OFFSET_SPREAD = 0.3, 0.3
 HALO = 48
 
 
@@ -50,14 +51,18 @@ class Surroundings:
     def features(self, pixels: np.ndarray, rng: np.random.Generator | None = None) -> np.ndarray:
         """A row for each flat pixel index. With ``rng``, each is mirrored and lit at random."""
         mirrored, gain = np.zeros(len(pixels), bool), np.ones(len(pixels), np.float32)
+        offset = np.zeros(len(pixels), np.float32)
         if rng is not None:
+            offset = (
+                _OFFSET_SPREAD * self.levels.std() * rng.standard_normal(len(pixels), np.float32)
+            )
             mirrored = rng.random(len(pixels)) < 0.5
             gain = np.exp(_GAIN_SPREAD * rng.standard_normal(len(pixels), np.float32))
         count, contrast = len(_OFFSETS) + 1, self.contrast[pixels]
         found = np.empty((len(pixels), count + 1 + self.levels.shape[1]), np.float32)
         _read_rings(self.planes, pixels, self.directions[pixels], mirrored, contrast, found)
         found[:, count] = np.log(contrast * gain)
-        found[:, count + 1 :] = np.arcsinh(self.levels[pixels] * gain[:, None])
+        found[:, count + 1 :] = np.arcsinh((self.levels[pixels] + offset[:, None]) * gain[:, None])
         return found
 
 

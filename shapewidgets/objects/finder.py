@@ -24,6 +24,26 @@ from .doubts import is_partly_outlined
 from .network import Network
 from .templates import Templates
 
+_SAME_SIZE, _MOST_ENLARGED = 1.35, 3.5
+_SURER = 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class _Look:
+    """An image at one scale, and the flat pixel indices and the ratings of its objects."""
+
+    planes: np.ndarray
+    maps: np.ndarray
+    regions: list[np.ndarray]
+    descriptors: np.ndarray
+    confidences: np.ndarray
+    presences: np.ndarray
+
+    @property
+    def sureness(self) -> float:
+        """The share of the image that lies in objects, counting mainly the confident ones."""
+        return float(np.dot(list(map(len, self.regions)), self.confidences**6) / self.maps[0].size)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ObjectFinder:
@@ -41,6 +61,8 @@ class ObjectFinder:
     errors : (m, 6) array
         How far off the measurements of held-out objects were, in working pixels, each over its
         1 − confidence.
+    side : float
+        The root of an example image's area, in working pixels.
     """
 
     appearance: CrowdAppearance
@@ -49,6 +71,7 @@ class ObjectFinder:
     classes: tuple[Any, ...]
     classifier: Network | None
     errors: np.ndarray
+    side: float
 
     def find(
         self, image: ArrayLike, inside: ArrayLike | None = None, outside: ArrayLike | None = None
@@ -56,16 +79,12 @@ class ObjectFinder:
         """All the objects. Each mark ``inside`` has its own, and none has a mark ``outside``."""
         pixels = as_image(image)
         hidden = hidden_pixels(pixels)
-        planes, maps = self.appearance.read(pixels, hidden)
-        if np.ptp(planes) == 0:
-            maps = -np.abs(maps) - 2
-        clicks = Clicks.of(inside, outside, hidden.shape, maps.shape[1:])
-        maps = clicks.lift(maps, self.templates.area)
-        found = propose(maps, planes, self.templates, clicks.inside)
-        confidences, presences = rate(self.rater, found.descriptors)
-        chosen = choose(found.regions, confidences, presences, clicks.inside, clicks.outside)
-        regions = [sets.pixels_of(found.regions, index) for index in chosen]
-        regions = clicks.separate(regions, maps.shape[2])
+        look = self._plainest_look(pixels, hidden)
+        clicks = Clicks.of(inside, outside, hidden.shape, look.maps.shape[1:])
+        if len(clicks.inside) or len(clicks.outside):
+            look = self._look(look.planes, clicks.lift(look.maps, self.templates.area), clicks)
+        maps = look.maps
+        regions = clicks.separate(look.regions, maps.shape[2])
         owners, marked = np.zeros(maps.shape[1:], np.int32), np.zeros(maps.shape[1:], bool)
         for number, region in reversed(list(enumerate(regions, 1))):
             owners.flat[region] = number
@@ -75,9 +94,10 @@ class ObjectFinder:
             lambda region: self._outline(region, owners, maps[0], marked, hidden.shape), regions
         )
         masks, visible = _masks(outlines, owners, hidden.shape)
-        labels, probabilities = self._classify(found.descriptors[chosen])
-        errors = self.errors / [1, 1, 1, 1, self.appearance.scale, self.appearance.scale]
-        scores = confidences[chosen], presences[chosen]
+        labels, probabilities = self._classify(look.descriptors)
+        zoom = np.sqrt(hidden.size / owners.size)
+        errors = self.errors * [1, 1, 1, 1, zoom, zoom]
+        scores = look.confidences, look.presences
         objects = Objects(
             pixels, masks, visible, tuple(outlines), *scores, labels, probabilities, errors
         )
@@ -91,6 +111,27 @@ class ObjectFinder:
         found = self.find(image)
         others = found[found.visible.sums(drawn.mask) < MOST_SHARED * found.visible.sums()]
         return drawn.plus(others) if is_partly_outlined(len(drawn), len(others)) else drawn
+
+    def _plainest_look(self, image: np.ndarray, hidden: np.ndarray) -> _Look:
+        """The objects at the examples' resolution, or at their size if those are much surer.
+
+        An image of another size may show another area, or the same area at another resolution.
+        """
+        usual = self.appearance.scale
+        look = self._look(*self.appearance.read(image, hidden, usual), Clicks())
+        by_size = self.side / np.sqrt(hidden.size)
+        if 1 / _SAME_SIZE < by_size / usual < _SAME_SIZE or by_size / usual > _MOST_ENLARGED:
+            return look
+        other = self._look(*self.appearance.read(image, hidden, by_size), Clicks())
+        return other if other.sureness > _SURER * look.sureness else look
+
+    def _look(self, planes: np.ndarray, maps: np.ndarray, clicks: Clicks) -> _Look:
+        found = propose(maps, planes, self.templates, clicks.inside)
+        confidences, presences = rate(self.rater, found.descriptors)
+        chosen = choose(found.regions, confidences, presences, clicks.inside, clicks.outside)
+        regions = [sets.pixels_of(found.regions, index) for index in chosen]
+        ratings = found.descriptors[chosen], confidences[chosen], presences[chosen]
+        return _Look(planes, maps, regions, *ratings)
 
     def _outline(
         self,

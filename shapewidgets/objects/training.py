@@ -73,8 +73,9 @@ def iter_train(images: Sequence[ArrayLike], examples: Sequence[Instances]) -> It
     yield Training(0.9, "Holding out examples…")
     rater, classifier = _fit_rater(cases), _fit_classifier(cases, len(classes))
     overlaps, errors, count = _check(cases[: len(scenes)], rater)
+    side = scale * float(np.sqrt(np.median([example.labels.size for example in examples])))
     appearance = CrowdAppearance(network, tint, gauges, scale)
-    finder = ObjectFinder(appearance, templates, rater, classes, classifier, errors)
+    finder = ObjectFinder(appearance, templates, rater, classes, classifier, errors, side)
     right = np.count_nonzero(overlaps > 0.5)
     summary = (
         f"Found {right} of {len(overlaps)} held-out objects, and {max(count - right, 0)} others."

@@ -29,6 +29,13 @@ def test_crossing_worms_are_found_one_by_one(worms, worm_model):
     assert np.mean(crossings[worms.metadata["overlap"][8]]) > 0.4
 
 
+def test_another_resolution_is_told_from_another_field_of_view(worms, worm_model):
+    image, labels = worms[8]
+    for change in (lambda a: a.repeat(3, 0).repeat(3, 1), lambda a: np.tile(a, (2, 2))):
+        found = worm_model.apply(change(image))
+        assert sw.region_distance(found.mask, change(labels) > 0) < 0.3
+
+
 def test_objects_that_were_skipped_are_not_learnt_as_background(disc_model):
     image, labels, _, _ = scene(["disc"], 1)
     assert f1([disc_model.apply(image).label_image], [labels])[1] > 0.9
