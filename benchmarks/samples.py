@@ -11,7 +11,9 @@ from scipy import ndimage
 
 import shapewidgets as sw
 from shapewidgets.core.threads import parallel_map
+from shapewidgets.widgets.common.examples import DIGITS
 
+from .drawings import drawings
 from .report import Row
 
 # For each measure: the authors' figure, then the targets of the published and posterior samplers.
@@ -36,6 +38,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
     yield from walker_rows(data, 6 if quick else 18)
     yield from digit_rows(10, 20 if quick else 200, repeated=5 if quick else 40)
     yield from digit_rows(100, 20 if quick else 200, repeated=0)
+    yield from drawing_rows(20 if quick else 120)
     yield from table_rows(data)
 
 
@@ -159,6 +162,44 @@ def digit_rows(examples: int, count: int, repeated: int) -> Iterator[Row]:
     if variations:
         name = f"{repeated} of those digits: total variation between two seeds"
         yield at_most(name, np.mean(variations), 0.08)
+
+
+def drawing_rows(count: int) -> Iterator[Row]:
+    """Simulated drawings and printed digits, with the prior of the `SampleExplorer`'s demo."""
+    from sklearn.svm import SVC
+
+    prior, tests = DIGITS.prior, drawings("test", count)
+    results = parallel_map(lambda image: sw.sample(image, prior), tests.images)
+    masks = mnist(np.random.default_rng(0))
+    labels = np.repeat(range(10), masks.shape[1])
+    judge = SVC(C=10).fit([as_mnist(mask) for mask in masks.reshape(-1, 64, 64)], labels)
+    right, truths, alike = [], [], []
+    for samples, truth in zip(results, np.arange(count) % 10, strict=True):
+        right.append(samples.label == truth)
+        truths.append(samples.class_probabilities[truth])
+        for loser in set(samples.classes) - {samples.label}:
+            alike.append(judge.predict([as_mnist(mask) for mask in samples.best(loser)]) == loser)
+    name = f"{count} drawn and printed digits"
+    yield at_least(f"{name}: named rightly", np.mean(right), 0.92)
+    yield at_most(f"{name}: true class given under 2%", np.mean(np.less(truths, 0.02)), 0.02)
+    misfits = np.array([not samples.fits for samples in results])
+    shares = misfits[right].mean(), misfits[np.logical_not(right)].mean()
+    work = f"{name}: no example fits, of those named rightly; of the others"
+    yield Row(work, "{:.3f}; {:.3f}".format(*shares))
+    work = f"{name}: a losing class's best three that an SVM takes for that class"
+    yield at_least(work, np.mean(alike), 0.6)
+    size = np.median([samples.diagnostics.effective_size or 0 for samples in results])
+    work = f"{name}: median effective size of 500 samples"
+    yield Row(work, f"{size:.0f}", "", "≥ 100", bool(size >= 100))
+
+
+def as_mnist(mask: np.ndarray) -> np.ndarray:
+    """A mask as MNIST's 784 pixels: 20 across, and centred on its mass."""
+    points = np.argwhere(mask) if mask.any() else np.zeros((1, 2))
+    zoom = (np.ptp(points, axis=0).max() + 1) / 20
+    smooth = ndimage.gaussian_filter(mask.astype(float), zoom / 3)
+    corner = points.mean(axis=0) - 13.5 * zoom
+    return ndimage.affine_transform(smooth, [zoom, zoom], corner, (28, 28), order=1).ravel()
 
 
 def table_rows(data: Path) -> Iterator[Row]:

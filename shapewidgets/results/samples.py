@@ -75,6 +75,9 @@ class Samples(Displayable):
         say little more than the prior does.
     occluders : MaskStack or None
         For each of ``shapes``, the region that hides it, if the method infers one.
+    misfit : float
+        The probability that the object is like none of the examples. It is shared equally among
+        the classes. 0 if the method does not ask.
     """
 
     image: np.ndarray
@@ -90,6 +93,7 @@ class Samples(Displayable):
     diagnostics: Diagnostics
     found: bool = True
     occluders: MaskStack | None = None
+    misfit: float = 0.0
 
     def __post_init__(self) -> None:
         count = len(self.shapes)
@@ -108,9 +112,16 @@ class Samples(Displayable):
 
     def __repr__(self) -> str:
         verdict = "" if self.found else ", no object found"
-        if self.found and len(self.classes) > 1:
+        if self.found and not self.fits:
+            verdict = ", no example fits"
+        elif self.found and len(self.classes) > 1:
             verdict = f", most probably {self.label!r} at {self.probabilities.max():.0%}"
         return f"Samples({self.n_samples} by the {self.method} method{verdict})"
+
+    @property
+    def fits(self) -> bool:
+        """Whether the object is more probably like some example than like none."""
+        return self.misfit < 0.5
 
     @cached_property
     def masks(self) -> MaskStack:
@@ -158,9 +169,13 @@ class Samples(Displayable):
 
     @cached_property
     def confidence(self) -> float:
-        """From 0 to 1: the mean overlap (intersection over union) of the samples with ``mask``."""
+        """From 0 to 1: the mean overlap (intersection over union) of the samples with ``mask``.
+
+        A misfit counts as no overlap.
+        """
         shared = self.masks.sums(self.mask)
-        return float(np.mean(shared / np.maximum(self.masks.sums() + self.mask.sum() - shared, 1)))
+        overlaps = shared / np.maximum(self.masks.sums() + self.mask.sum() - shared, 1)
+        return float(overlaps.mean() * (1 - self.misfit))
 
     def ranking(self, by: str = "probability") -> list[Any]:
         """The classes that have samples, best first by "probability" or by mean "energy"."""

@@ -15,8 +15,8 @@ PATH = Path(__file__).with_name("version-1.shapes")
 
 
 def without_nulls(fields):
-    """A field added since, with the default None or no energy, changes nothing."""
-    fields = {**fields, "placement": fields.get("placement") or None}
+    """A field added since, with the default None or 0, changes nothing."""
+    fields = fields | {name: fields.get(name) or None for name in ("placement", "misfit")}
     return {key: value for key, value in fields.items() if value not in (None, "")}
 
 

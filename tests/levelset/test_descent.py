@@ -5,9 +5,10 @@ import pytest
 from scipy import ndimage
 
 import shapewidgets as sw
+from shapewidgets.appearance.evidence import Evidence
 from shapewidgets.datasets import degrade
 from shapewidgets.solvers.published.descent import _Density
-from shapewidgets.solvers.published.setting import set_up
+from shapewidgets.solvers.published.problem import set_up
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +19,11 @@ def data():
 @pytest.fixture(scope="module")
 def prior(data):
     return sw.KernelPrior.fit(data.masks[:10])
+
+
+def clear(mask):
+    field = np.where(mask, 2, -2).astype(np.float32)
+    return Evidence(field, field, np.zeros_like(mask))
 
 
 def score(result, truth):
@@ -46,13 +52,13 @@ def test_the_prior_does_not_spoil_clear_digits():
 @pytest.mark.parametrize("patches", [None, (2, 2)])
 def test_the_shape_force_is_the_gradient_of_the_shape_energy(data, patches):
     prior = sw.KernelPrior.fit(data.masks[:7], list("aaaabbb"), patches=patches)
-    setting = set_up(np.where(data.masks[10], 2, -2).astype(np.float32), prior)
-    density = _Density(setting, 3.0)
-    energy, force = density.at(setting.start)
+    problem = set_up(clear(data.masks[10]), prior)
+    density = _Density(problem, 3.0)
+    energy, force = density.at(problem.start)
     for cell in map(
-        tuple, np.argwhere(ndimage.binary_dilation(setting.start) ^ setting.start)[::15]
+        tuple, np.argwhere(ndimage.binary_dilation(problem.start) ^ problem.start)[::15]
     ):
-        grown = setting.start.copy()
+        grown = problem.start.copy()
         grown[cell] = True
         assert energy - density.at(grown)[0] == pytest.approx(force[cell], abs=2e-3)
 
@@ -119,11 +125,11 @@ def test_an_absent_object_is_reported(prior, noise):
 
 
 def test_the_window_does_not_grow_with_the_image(data, prior):
-    evidence = np.where(np.pad(data.masks[10], ((400, 50), (70, 600))), 2, -2).astype(np.float32)
-    setting = set_up(evidence, prior)
-    assert max(setting.data.shape) < 100
-    found = setting.window.masks(np.where(setting.start, -1, 1)[None])[0]
-    assert sw.region_distance(found, evidence > 0) < 0.01
+    truth = np.pad(data.masks[10], ((400, 50), (70, 600)))
+    problem = set_up(clear(truth), prior)
+    assert max(problem.data.shape) < 100
+    found = problem.window.masks(np.where(problem.start, -1, 1)[None])[0]
+    assert sw.region_distance(found, truth) < 0.01
 
 
 def test_a_large_object_is_outlined_in_the_image_s_pixels(data):

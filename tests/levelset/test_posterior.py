@@ -103,6 +103,35 @@ def test_no_object_is_reported_as_such(plane_prior):
     assert "no object" in repr(samples)
 
 
+def test_a_shape_like_no_example_is_reported_as_such(three_digits, three_digit_prior):
+    rows, columns = np.indices((64, 64))
+    fence = (rows % 14 < 4) | (columns % 14 < 4)
+    fence = np.pad(fence[:46, :46], 9)
+    odd = sw.sample(degrade(fence, 12), three_digit_prior, 60)
+    usual = sw.sample(degrade(three_digits.masks[21], 12), three_digit_prior, 60)
+    assert usual.fits and odd.found and not odd.fits
+    assert odd.probabilities.max() < 0.4
+    assert odd.confidence < 0.2 < 0.8 < usual.confidence
+    assert "no example fits" in repr(odd)
+    # A losing class shows its own shapes: no 1 is moulded into the ring of the 0.
+    holes = [(ndimage.binary_fill_holes(m) & ~m).sum() for m in (usual.mask, *usual.best(1))]
+    assert holes[0] > 50 > 10 > max(holes[1:])
+
+
+@pytest.mark.parametrize("weight", [0, 0.003])
+def test_classes_level_out_at_a_low_image_weight(three_digits, three_digit_prior, weight):
+    samples = sw.sample(three_digits.images[21], three_digit_prior, 60, image_weight=weight)
+    assert samples.found and samples.fits
+    assert samples.probabilities == pytest.approx([1 / 3] * 3, abs=0.1)
+    assert np.median(samples.areas()) > 100
+
+
+def test_examples_in_other_units(planes):
+    small = [ndimage.zoom(mask * 1.0, 0.5, order=1) > 0.5 for mask in planes.masks[:10]]
+    truth = np.pad(planes.masks[11], 20)
+    assert f_of(sw.sample(degrade(truth), sw.KernelPrior.fit(small), 50), truth) > 0.93
+
+
 def test_one_seed_gives_one_answer_on_any_threads(three_digits, three_digit_prior, monkeypatch):
     image = three_digits.images[22]
     image.flags.writeable = False
@@ -127,7 +156,6 @@ def test_diagnostics_and_the_record_of_the_run(planes, plane_prior):
     assert 0 < report.outline_disagreement < 0.1
     assert trace[-1] < trace[0]
     assert len(samples.frames) > 40
-    assert len(np.unique(samples.energies)) == 1200
 
 
 @settings(max_examples=12)

@@ -5,7 +5,8 @@ import pytest
 from scipy import ndimage
 
 import shapewidgets as sw
-from shapewidgets.detection.search import search_poses
+from shapewidgets.appearance.evidence import Evidence
+from shapewidgets.detection.detect import detect
 from shapewidgets.geometry.poses import ANGLE, SCALE, pose_matrix
 
 
@@ -111,8 +112,9 @@ def test_patches_from_a_map(planes, figure):
 
 def test_the_search_finds_example_and_pose(planes, plane_prior):
     truth = posed(planes.masks[3], 8, 1.1, (150, 40), (200, 120))
-    matches = search_poses(np.where(truth, 1, -1).astype(np.float32), plane_prior)
-    best = matches.scores.argmax()
+    field = np.where(truth, 1, -1).astype(np.float32)
+    matches = detect(Evidence(field, field, np.zeros_like(truth)), plane_prior)[0]
+    best = matches.fits.argmax()
     fitted = plane_prior.frame.to_image(
         plane_prior.frame.distances[best], matches.poses[best], truth.shape
     )

@@ -9,7 +9,8 @@ from scipy import ndimage
 
 from ...core.threads import parallel_map
 from ...geometry.masks import signed_distance
-from ...geometry.poses import ANGLE, POSE, SCALE, fit_poses, pose_matrix, scatter_points
+from ...geometry.poses import ANGLE, POSE, SCALE, pose_matrix, scatter_points
+from .correlation import climb
 
 # Shapes are resampled to about this many frame pixels across, or more if they are thin.
 _EXTENT, _LARGEST_EXTENT, _THINNEST = 64, 192, 3
@@ -147,8 +148,7 @@ def _align_group(masks: list[np.ndarray], free_rotation: bool) -> np.ndarray:
     points /= zooms[:, None, None]
     fits = np.zeros((len(masks), POSE))  # From each normalised shape onto the canvas.
     fits[:, :2] = _CANVAS // 2
-    steps = np.array([1, 1, 0.1, 0.05, 0, 0])
-    stiffness = np.array([0, 0, 0 if free_rotation else 0.3, 1, 0, 0])
+    turn_cost = 0.0 if free_rotation else 0.3
     turns = np.zeros((12 if free_rotation else 1, POSE))
     turns[:, ANGLE] = np.linspace(0, 2 * np.pi, len(turns), endpoint=False)
 
@@ -162,11 +162,9 @@ def _align_group(masks: list[np.ndarray], free_rotation: bool) -> np.ndarray:
             mean += _resample(np.pad(masks[i], 1), inverse, offset, mean.shape)
         mean = ndimage.gaussian_filter(mean, 1.0)
         mean *= mean.sum() / max((mean**2).sum(), 1e-12)
-        tried, scores = fit_poses(
-            mean, points, np.ones(len(masks)), fits[:, None] + turns, steps, stiffness,
-            normalised=True,
-        )  # fmt: skip
-        fits = tried[np.arange(len(masks)), scores.argmax(axis=1)]
+        for fit, own in zip(fits, points, strict=True):
+            tried = fit + turns
+            fit[:] = tried[np.argmax([climb(mean, own, pose, turn_cost) for pose in tried])]
 
     poses = np.zeros_like(fits)
     for pose, fit, moment, zoom in zip(poses, fits, moments, zooms, strict=True):

@@ -211,3 +211,12 @@ def log_likelihood(cells: Cells, scene: Scene, state: np.ndarray, scratch: Scrat
                 if level < LEVELS:
                     gains[np.uint32(cell * LEVELS + level)] += values[np.uint32(column)]
     return sum_over_offsets(gains, scratch.linked, count, scene.moves, scratch.beliefs)
+
+
+@kernel
+def log_likelihoods(cells: Cells, scene: Scene, states: np.ndarray, scratch: Scratch) -> np.ndarray:
+    """The log-likelihood of each state."""
+    logs = np.empty(len(states))
+    for n in range(len(states)):
+        logs[n] = log_likelihood(cells, scene, states[n], scratch)
+    return logs

@@ -25,7 +25,7 @@ from .alignment import Frame, align, build_frame
 from .cells import Cells, cut_into_cells
 from .kernel import Kernel, leave_one_out
 from .patches import Patches, as_figure, as_patches, patch_weights
-from .states import aligned_shapes, warp_spread
+from .states import aligned_shapes
 
 _TEMPLATES = 8
 
@@ -193,7 +193,7 @@ class KernelPrior(Displayable):
         spread = np.full(self.poses.shape, np.inf)
         spread[:, [ANGLE, SCALE]] = self.pose_spread
         spread[:, ANGLE] *= np.inf if self.free_rotation else 1
-        spread[:, STRETCH:] = warp_spread(self)[:2].mean()
+        spread[:, STRETCH:] = self.kernel.warp[:2].mean() * self.kernel.size / frame.radius
         return Exemplars(outlines, np.zeros_like(spread), spread, not self.free_rotation)
 
     @cached_property
@@ -264,7 +264,8 @@ class KernelPrior(Displayable):
     def with_kernel_size(self, kernel_size: float | None) -> KernelPrior:
         """The same prior with another kernel size; None chooses it by leave-one-out."""
         return self._with(
-            ("frame", "patch_weights", "cells", "kernel"), fixed_kernel_size=kernel_size
+            ("frame", "patch_weights", "cells", "kernel", "exemplars"),
+            fixed_kernel_size=kernel_size,
         )
 
     def with_patches(self, patches: ArrayLike | None) -> KernelPrior:

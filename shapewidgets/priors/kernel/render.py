@@ -1,7 +1,6 @@
 """From states to masks: each gets an ε drawn from its posterior, and is traced in the image."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,28 +20,18 @@ from .likelihood import (
     rows_reached,
     swell_ticks,
 )
-from .offsets import draw_offsets
+from .offsets import draw_offsets, sum_over_offsets
 
 # An occluder that hides less of the shape than this could be anywhere, and is not reported.
 _LEAST_HIDDEN = 0.03
 
 
 class Drawn(NamedTuple):
-    """Shapes, their occluders, and the energy −log p(image, ε | state) of each."""
+    """Shapes, their occluders, and the log-likelihood of the state of each."""
 
     shapes: MaskStack
     occluders: MaskStack
-    energies: np.ndarray
-
-    @classmethod
-    def join(cls, parts: Sequence["Drawn"]) -> "Drawn":
-        """One lot after another."""
-        shapes, occluders, energies = zip(*parts, strict=True)
-        return cls(MaskStack.join(shapes), MaskStack.join(occluders), np.concatenate(energies))
-
-    def select(self, which: np.ndarray) -> "Drawn":
-        """Those at some indices."""
-        return Drawn(self.shapes.select(which), self.occluders.select(which), self.energies[which])
+    log_likelihoods: np.ndarray
 
 
 def draw_shapes(
@@ -52,32 +41,45 @@ def draw_shapes(
     size: tuple[int, int],
     block: int,
     rng: np.random.Generator,
+    follows: np.ndarray | None = None,
 ) -> Drawn:
-    """A shape for each state, in an image of some size whose blocks are the scene's pixels."""
+    """A shape for each state, in an image of some size whose blocks are the scene's pixels.
+
+    Where ``follows`` is False, the offsets are drawn from their prior and ignore the evidence.
+    """
     scratch = Scratch.for_cells(cells)
     uniforms = rng.random((len(states), len(scratch.linked)))
-    shapes, occluders, energies = [], [], np.empty(len(states))
+    shapes, occluders, logs = [], [], np.empty(len(states))
     for n, state in enumerate(np.array(states, order="C")):
-        depth, top, left, hidden, energies[n] = _draw(cells, scene, state, uniforms[n], scratch)
+        follow = follows is None or bool(follows[n])
+        depth, top, left, hidden, logs[n] = _draw(cells, scene, state, follow, uniforms[n], scratch)
         shapes.append(_trace(depth, top, left, size, block))
         occluders.append(
             _trace_box(state, size, block) if hidden > _LEAST_HIDDEN else shapes[-1][:0]
         )
-    return Drawn(MaskStack.of_runs(shapes, size), MaskStack.of_runs(occluders, size), energies)
+    return Drawn(MaskStack.of_runs(shapes, size), MaskStack.of_runs(occluders, size), logs)
 
 
 @kernel
 def _draw(
-    cells: Cells, scene: Scene, state: np.ndarray, uniforms: np.ndarray, scratch: Scratch
+    cells: Cells,
+    scene: Scene,
+    state: np.ndarray,
+    follow: bool,
+    uniforms: np.ndarray,
+    scratch: Scratch,
 ) -> tuple[np.ndarray, int, int, float, float]:
     """Draw ε, and give how far inside the shape each pixel near it is.
 
     That map comes with its top and left, which it overshoots by a border of one pixel; with the
-    share of the shape that is occluded; and with the energy.
+    share of the shape that is occluded; and with the state's log-likelihood.
     """
-    energy = -log_likelihood(cells, scene, state, scratch)
+    log = log_likelihood(cells, scene, state, scratch)
     levels = np.empty(np.int64(scratch.first_cell[-1]), np.int64)
-    energy -= draw_offsets(scratch.beliefs, scratch.linked, scene.moves, uniforms, levels)
+    if not follow:
+        no_gains = np.zeros_like(scratch.gains)
+        sum_over_offsets(no_gains, scratch.linked, len(levels), scene.moves, scratch.beliefs)
+    draw_offsets(scratch.beliefs, scratch.linked, scene.moves, uniforms, levels)
 
     height, width = scene.evidence.shape
     mapping, box = place(cells, scene, state)
@@ -102,7 +104,7 @@ def _draw(
             depth[row, column] = min(inside, 2.0)
             area += inside > 0
             hidden += inside > 0 and gap_left <= x < gap_right
-    return depth, top, left, hidden / max(area, 1), energy
+    return depth, top, left, hidden / max(area, 1), log
 
 
 @kernel

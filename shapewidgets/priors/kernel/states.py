@@ -4,9 +4,11 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ...core.jit import inline
-from ...geometry.poses import ANGLE, COLUMN, ROW, SCALE, STRETCH
+from ...core.jit import inline, kernel
+from ...geometry.poses import ANGLE, COLUMN, POSE, ROW, SCALE, SHEAR, STRETCH
+from .. import occlusion
 from .cells import OUTLINE, TICKS
 from .likelihood import (
     BOX_ANGLE,
@@ -24,20 +26,22 @@ from .render import draw_shapes
 if TYPE_CHECKING:
     from .prior import KernelPrior
 
-# Offsets and swelling get less than their leave-one-out spread. Given all of it they would wear
-# away a missing part, which the occluder should explain.
-_OFFSET, _SWELL = 0.8, 0.6
+# The spreads of the offsets and of the warp, as multiples of what leave-one-out measures. Offsets
+# get less, or they would wear away a missing part, which the occluder should explain.
+_OFFSET, _WARP = 0.75, 1.3
+_MOST_WARP = 0.3  # In radii; a shape that is bent further folds over.
 # A local prior's leave-one-out takes the nearest example in each patch, which flatters it.
 _LOCAL_OFFSET = 1.15
-# The occluder: its chance, and how far from the object's centre and how big it is, in radii.
-_OCCLUDED, _OCCLUDER_REACH, _OCCLUDER_HALF_SIDE, _OCCLUDER_VARIETY = 0.75, 0.6, 0.6, 0.5
+# The log scale is Student's t, so that a clear fit wins at any size.
+_SCALE_FREEDOM = 3
 
 
 class StatePrior(NamedTuple):
     """The prior over the states of one class.
 
     The centre is uniform over the image and each patch picks any member. Every other part of
-    a state is an independent Gaussian, or else a uniform angle.
+    a state is an independent Gaussian, but for the log scale, which is Student's t, and a free
+    angle, which is uniform.
 
     Attributes
     ----------
@@ -47,8 +51,6 @@ class StatePrior(NamedTuple):
         The lowest and the highest row and column of the centre.
     mean, spread : (BOX_PRESENT,) arrays
         The occluder's centre is measured from the object's. An infinite spread means uniform.
-    occluded : float
-        The chance that there is an occluder.
     patches : int
     """
 
@@ -56,21 +58,20 @@ class StatePrior(NamedTuple):
     extent: np.ndarray
     mean: np.ndarray
     spread: np.ndarray
-    occluded: float
     patches: int
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Independent states."""
-        size = (count, BOX_PRESENT)
         states = np.empty((count, PICKS + self.patches))
-        states[:, :BOX_PRESENT] = np.where(
-            np.isinf(self.spread),
-            rng.uniform(-np.pi, np.pi, size),
-            self.mean + self.spread * rng.standard_normal(size),
+        states[:, :BOX_PRESENT] = self.mean + self.spread * rng.standard_normal(
+            (count, BOX_PRESENT)
         )
+        states[:, SCALE] = self.spread[SCALE] * rng.standard_t(_SCALE_FREEDOM, count)
+        if np.isinf(self.spread[ANGLE]):
+            states[:, ANGLE] = rng.uniform(-np.pi, np.pi, count)
         states[:, :2] = rng.uniform(self.extent[0], self.extent[1], (count, 2))
         states[:, BOX_ROW:BOX_ANGLE] += states[:, :2]
-        states[:, BOX_PRESENT] = rng.random(count) < self.occluded
+        states[:, BOX_PRESENT] = rng.random(count) < occlusion.CHANCE
         states[:, PICKS:] = rng.choice(self.members, (count, self.patches))
         return states
 
@@ -84,42 +85,68 @@ def log_normal(x: float, spread: float) -> float:
 
 
 @inline
-def log_prior(prior: StatePrior, state: np.ndarray) -> tuple[float, float]:
-    """The log prior of a state's pose and warp, and that of its occluder."""
-    shape = 0.0
+def log_pose_prior(prior: StatePrior, state: np.ndarray) -> float:
+    """The log prior of a state's pose."""
+    total = 0.0
     for part in (ROW, COLUMN):
         low, high = prior.extent[0, part], prior.extent[1, part]
-        shape -= math.log(high - low) if low <= state[part] <= high else np.inf
-    for part in range(ANGLE, BOX_ROW):
-        shape += log_normal(state[part], prior.spread[part])
-    box = math.log(prior.occluded if state[BOX_PRESENT] else 1 - prior.occluded)
+        total -= math.log(high - low) if low <= state[part] <= high else np.inf
+    for part in (ANGLE, STRETCH, SHEAR):
+        total += log_normal(state[part], prior.spread[part])
+    n, width = _SCALE_FREEDOM, prior.spread[SCALE]
+    total += math.lgamma((n + 1) / 2) - math.lgamma(n / 2) - math.log(n * math.pi * width**2) / 2
+    return total - (n + 1) / 2 * math.log1p((state[SCALE] / width) ** 2 / n)
+
+
+@kernel
+def log_occluder_prior(prior: StatePrior, state: np.ndarray) -> float:
+    """The log prior of a state's occluder, given the object's centre."""
+    total = math.log(occlusion.CHANCE if state[BOX_PRESENT] else 1 - occlusion.CHANCE)
     for part in range(BOX_ROW, BOX_PRESENT):
         mean = state[part - BOX_ROW] if part < BOX_ANGLE else prior.mean[part]
-        box += log_normal(state[part] - mean, prior.spread[part])
-    return shape, box
+        total += log_normal(state[part] - mean, prior.spread[part])
+    return total
+
+
+@kernel
+def log_prior(prior: StatePrior, state: np.ndarray) -> float:
+    """The log prior of a state."""
+    total = log_pose_prior(prior, state) + log_occluder_prior(prior, state)
+    for part in range(POSE, BOX_ROW):
+        total += log_normal(state[part], prior.spread[part])
+    return total - prior.patches * math.log(len(prior.members))
+
+
+@kernel
+def log_priors(prior: StatePrior, states: np.ndarray) -> np.ndarray:
+    """The log prior of each state."""
+    logs = np.empty(len(states))
+    for n in range(len(states)):
+        logs[n] = log_prior(prior, states[n])
+    return logs
 
 
 def warp_spread(prior: "KernelPrior") -> np.ndarray:
     """The standard deviations of the stretches, the swelling and the bends, as states hold them."""
     pixel, radius = prior.frame.pixel, prior.frame.radius
-    reach = np.minimum(prior.kernel.warp * prior.kernel_size, 0.3 * radius)
-    return reach * [1 / radius, 1 / radius, _SWELL / pixel, *[pixel / radius**2 / 2] * 6]
+    reach = np.minimum(_WARP * prior.kernel.warp * prior.kernel_size, _MOST_WARP * radius)
+    return reach * [1 / radius, 1 / radius, 1 / pixel, *[pixel / radius**2 / 2] * 6]
 
 
-def state_prior(prior: "KernelPrior", group: int, size: tuple[int, ...], block: int) -> StatePrior:
-    """The prior of a class, for an image of some size that is read in blocks of pixels."""
-    members, radius = prior.members[group], prior.frame.radius / block
+def state_prior(prior: "KernelPrior", group: int, size: ArrayLike, radius: float) -> StatePrior:
+    """The prior of a class, given the scene's size and the object's usual radius in it."""
+    members = prior.members[group]
     mean, spread = np.zeros(BOX_PRESENT), np.full(BOX_PRESENT, np.inf)
     spread[[ANGLE, SCALE]] = prior.pose_spread[members[0]]
     if prior.free_rotation:
         spread[ANGLE] = np.inf
     spread[STRETCH:BOX_ROW] = warp_spread(prior)
-    spread[[BOX_ROW, BOX_COLUMN]] = _OCCLUDER_REACH * radius
-    spread[BOX_ANGLE] = 0.5
-    mean[[BOX_LENGTH, BOX_WIDTH]] = math.log(_OCCLUDER_HALF_SIDE * radius)
-    spread[[BOX_LENGTH, BOX_WIDTH]] = _OCCLUDER_VARIETY
-    extent = np.array([(0, 0), np.divide(size, block)]) - 0.5
-    return StatePrior(members, extent, mean, spread, _OCCLUDED, len(prior.patch_weights))
+    spread[[BOX_ROW, BOX_COLUMN]] = occlusion.CENTRE_SD * radius
+    spread[BOX_ANGLE] = occlusion.ANGLE_SD
+    mean[[BOX_LENGTH, BOX_WIDTH]] = math.log(occlusion.HALF_SIDE * radius)
+    spread[[BOX_LENGTH, BOX_WIDTH]] = occlusion.LOG_HALF_SIDE_SD
+    extent = np.array([(0, 0), size]) - 0.5
+    return StatePrior(members, extent, mean, spread, len(prior.patch_weights))
 
 
 def build_scene(
@@ -127,13 +154,9 @@ def build_scene(
     evidence: np.ndarray,
     block: float,
     prior_weight: float = 1.0,
-    slack: float = 1.0,
 ) -> Scene:
-    """The scene for a map of evidence, each pixel of which spans ``block`` of the image's.
-
-    ``slack`` scales the spread of the offsets.
-    """
-    share = slack * (_OFFSET if prior.patches is None else _LOCAL_OFFSET) * prior.kernel.offset
+    """The scene for a map of evidence, each pixel of which spans ``block`` of the image's."""
+    share = (_OFFSET if prior.patches is None else _LOCAL_OFFSET) * prior.kernel.offset
     chain = offset_chain(share * prior.kernel_size / prior.frame.pixel, prior_weight)
     level_of = np.searchsorted(chain.offsets, (np.arange(-256, 512) - OUTLINE) / TICKS)
     evidence = np.array(evidence, np.float32, order="C")
@@ -148,7 +171,9 @@ def aligned_shapes(
     states = np.empty((len(groups), PICKS + len(prior.patch_weights)))
     for group in np.unique(groups):
         count = int(np.sum(groups == group))
-        states[groups == group] = state_prior(prior, group, frame.shape, 1).draw(count, rng)
+        states[groups == group] = state_prior(prior, group, frame.shape, frame.radius).draw(
+            count, rng
+        )
     states[:, :STRETCH] = (*frame.origin, 0, 0)
     scene = build_scene(prior, np.zeros(frame.shape), frame.pixel)
     return draw_shapes(prior.cells, scene, states, frame.shape, 1, rng).shapes[:]

@@ -1,4 +1,4 @@
-"""Metropolis–Hastings moves that leave guide^(1 − t) · posterior^t unchanged."""
+"""One class's posterior as the three functions that SMC needs, with Metropolis–Hastings moves."""
 
 import math
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.jit import inline, kernel
+from ...geometry.poses import POSE
 from ...priors.kernel.cells import Cells
 from ...priors.kernel.likelihood import (
     BOX_ANGLE,
@@ -18,178 +19,179 @@ from ...priors.kernel.likelihood import (
     Scene,
     Scratch,
     log_likelihood,
+    log_likelihoods,
 )
-from ...priors.kernel.states import StatePrior
-from .guide import Guide, gap_to_anchor, log_anchored, log_guide, resample
+from ...priors.kernel.states import StatePrior, log_occluder_prior, log_prior
+from ..smc import Chains, Population, Run, anneal, resample
+from .proposal import Proposal, log_prior_ratio
 
-# The kinds of move, and how often each is tried. Staying put is only a way to score a state.
-_STAY, _RESTART, _WALK, _GLIDE, _EXAMPLE, _BOX_JUMP, _BOX_RESIZE, _BOX_TURN = range(8)
-_RATES = (0, 0.3, 0.06, 0.38, 0.16, 0.26, 0.1, 0.04)
-# The logarithms that are kept for each state. The posterior is prior × likelihood^temperature.
-GUIDE, PRIOR, LIKELIHOOD, POSTERIOR = range(4)
+# The kinds of move, and how often each is tried.
+_SHAPE, _EXAMPLE, _NEW_BOX, _RESIZE_BOX, _TURN_BOX = range(5)
+_RATES = (0.5, 0.2, 0.15, 0.11, 0.04)
+# Particles repeat one another, so the covariance fitted to them counts for only this share.
+_FITTED_SHARE = 0.8
 
 
 class Target(NamedTuple):
-    """The posterior of one class, prior × likelihood^temperature, and a guide to it."""
+    """The posterior over one class's states, prior × likelihood^power, and where to start."""
 
     cells: Cells
     scene: Scene
     prior: StatePrior
-    guide: Guide
-    temperature: float
+    proposal: Proposal
+    power: float
+
+    def anneal(self, chains: int, steps: int, rng: np.random.Generator) -> Run:
+        """One run of SMC from the proposal."""
+        return anneal(self.draw, self.log_weights, self.move, chains, steps, rng)
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """States from the proposal."""
+        return self.proposal.draw(self.prior, count, rng)
+
+    def log_weights(self, states: np.ndarray) -> np.ndarray:
+        """log(prior × likelihood^power / proposal) for each state."""
+        logs = log_likelihoods(self.cells, self.scene, states, Scratch.for_cells(self.cells))
+        return self.power * logs + _log_prior_ratios(self.proposal, self.prior, states)
+
+    def move(
+        self, population: Population, ancestors: np.ndarray, steps: int, rng: np.random.Generator
+    ) -> Chains:
+        """A chain from each ancestor, whose steps are scaled to the population."""
+        size = len(ancestors), steps
+        rates = np.array(_RATES)
+        rates[_EXAMPLE] *= self.prior.patches**0.8 * (len(self.prior.members) > 1)
+        kinds = rng.permutation(resample(rates, math.prod(size), rng)).reshape(size)
+        fresh = self.draw(np.isin(kinds, (_EXAMPLE, _NEW_BOX)).sum() + 1, rng)
+        states = np.repeat(population.particles[ancestors, None], steps + 1, axis=1)
+        logs = np.repeat(population.log_likelihoods[ancestors, None], steps + 1, axis=1)
+        accepted = _metropolis(
+            self, population.exponent, _fit_gaussian(self, population), kinds, fresh,
+            rng.standard_normal((*size, BOX_ROW)), rng.random((*size, 2)),
+            states, logs, Scratch.for_cells(self.cells),
+        )  # fmt: skip
+        return Chains(states[:, 1:], logs[:, 1:], accepted / kinds.size)
 
 
-class Plan(NamedTuple):
-    """The random numbers for some moves of each state; every array starts with (states, moves).
+class _Gaussian(NamedTuple):
+    """Pose and warp given the example: their means, a root of their covariance and its inverse."""
 
-    Attributes
-    ----------
-    kinds : int array
-    strides : array
-        From 0 to 1: how bold each move is.
-    noise : array
-        A draw from the guide's centred Gaussian, and then three standard normal numbers.
-    fresh : array
-        A state from the guide.
-    patches : int array
-        The patch whose example may change.
-    thresholds : array
-        The logarithms of uniform numbers.
-    """
-
-    kinds: np.ndarray
-    strides: np.ndarray
-    noise: np.ndarray
-    fresh: np.ndarray
-    patches: np.ndarray
-    thresholds: np.ndarray
+    means: np.ndarray
+    root: np.ndarray
+    whiten: np.ndarray
 
 
-def move(
-    target: Target,
-    progress: float,
-    states: np.ndarray,
-    logs: np.ndarray,
-    moves: int,
-    rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Move each state some times, at t = ``progress``.
-
-    Returns the states and their logarithms after each move, as (states, moves, ...) arrays,
-    and the share of moves taken.
-    """
-    return _follow(target, progress, states, logs, _plan(target, (len(states), moves), rng))
+def _fit_gaussian(target: Target, population: Population) -> _Gaussian:
+    states, weights = population.particles, population.weights
+    means = np.zeros((len(target.proposal.poses), BOX_ROW))
+    means[:, :POSE] = target.proposal.poses
+    gaps = states[:, :BOX_ROW] - means[states[:, PICKS].astype(int)]
+    shift = weights @ gaps
+    covariance = (gaps - shift).T * weights @ (gaps - shift)
+    first = np.append(target.proposal.spread, target.prior.spread[POSE:BOX_ROW]) ** 2
+    variances = np.sqrt(covariance.diagonal() * first) + 1e-4 * first
+    root = np.linalg.cholesky(_FITTED_SHARE * covariance + (1 - _FITTED_SHARE) * np.diag(variances))
+    return _Gaussian(means + shift, root, np.linalg.inv(root))
 
 
-def score(target: Target, states: np.ndarray) -> np.ndarray:
-    """The logarithms that are kept for each state."""
-    flat, deep = np.zeros((len(states), 1)), np.zeros((len(states), 1, 1))
-    plan = Plan(flat.astype(int) + _STAY, flat, deep, deep, flat.astype(int), flat)
-    return _follow(target, 0.0, states, np.zeros((len(states), 4)), plan)[1][:, 0]
-
-
-def _follow(
-    target: Target, progress: float, states: np.ndarray, logs: np.ndarray, plan: Plan
-) -> tuple[np.ndarray, np.ndarray, float]:
-    paths, path_logs = (
-        np.repeat(each[:, None], plan.kinds.shape[1] + 1, 1) for each in (states, logs)
-    )
-    taken = _metropolis(target, progress, paths, path_logs, plan, Scratch.for_cells(target.cells))
-    return paths[:, 1:], path_logs[:, 1:], taken / plan.kinds.size
-
-
-def _plan(target: Target, size: tuple[int, int], rng: np.random.Generator) -> Plan:
-    """Random moves for ``size`` = (states, moves)."""
-    rates = np.array(_RATES)
-    rates[_RESTART] *= (1 - target.guide.trust) ** 2  # It is taken only where evidence is weak.
-    rates[_EXAMPLE] *= target.prior.patches**0.8 * (len(target.prior.members) > 1)
-    kinds = rng.permutation(resample(rates, math.prod(size), rng)).reshape(size)
-    noise = rng.standard_normal((*size, BOX_ROW + 3))
-    noise[..., :BOX_ROW] = noise[..., :BOX_ROW] @ target.guide.root.T
-    fresh = target.guide.draw(target.prior, kinds.size, rng).reshape(*size, -1)
-    patches = rng.integers(target.prior.patches, size=size)
-    strides = np.exp(rng.uniform(-1.7, 0, size))
-    return Plan(kinds, strides, noise, fresh, patches, -rng.standard_exponential(size))
-
-
-@inline
-def _propose(target: Target, plan: Plan, n: int, m: int, state: np.ndarray) -> float:
-    """Change a state in place, and return log q(back) − log q(forth)."""
-    guide, prior = target.guide, target.prior
-    kind, stride, noise, fresh = (
-        plan.kinds[n, m],
-        plan.strides[n, m],
-        plan.noise[n, m],
-        plan.fresh[n, m],
-    )
-    if kind == _RESTART:
-        before = log_guide(guide, prior, state)[0]
-        _copy(fresh, state)
-        return before - log_guide(guide, prior, state)[0]
-    elif kind == _WALK:
-        for part in range(BOX_ROW):
-            state[part] += 0.7 * stride * noise[part]
-    elif kind == _GLIDE:
-        # A preconditioned Crank–Nicolson step, which is reversible under the guide's Gaussian.
-        before, pull = log_anchored(guide, prior, state), 1 - math.sqrt(1 - stride**2)
-        for part in range(BOX_ROW):
-            state[part] += stride * noise[part] - pull * gap_to_anchor(guide, prior, state, part)
-        return before - log_anchored(guide, prior, state)
-    elif kind == _EXAMPLE:
-        patch = plan.patches[n, m]
-        old, new = int(state[PICKS + patch]), int(fresh[PICKS + patch])
-        state[PICKS + patch] = new
-        for part in range(BOX_ROW if patch == 0 else 0):
-            state[part] += guide.anchors[new, part] - guide.anchors[old, part]
-        return math.log(guide.chances[patch, old] / guide.chances[patch, new])
-    elif kind == _BOX_JUMP:
-        # Trade occluders with the fresh state, whose own density then enters the ratio.
-        before = log_guide(guide, prior, fresh)[1]
-        for part in range(BOX_ROW, PICKS):
-            state[part], fresh[part] = fresh[part], state[part]
-        return log_guide(guide, prior, fresh)[1] - before
-    elif kind != _STAY:
-        # The middle of one side stays put, while the opposite side moves or the box turns.
-        size = BOX_LENGTH if noise[BOX_ROW] > 0 else BOX_WIDTH
-        facing = (size - BOX_LENGTH) * math.pi / 2 + (noise[BOX_ROW + 1] > 0) * math.pi
-        for sign in (-1, 1):
-            state[BOX_ROW] += sign * math.exp(state[size]) * math.cos(state[BOX_ANGLE] + facing)
-            state[BOX_COLUMN] += sign * math.exp(state[size]) * math.sin(state[BOX_ANGLE] + facing)
-            if sign < 0:
-                part = size if kind == _BOX_RESIZE else BOX_ANGLE
-                state[part] += 0.8 * stride * noise[BOX_ROW + 2]
-    return 0.0
+@kernel
+def _log_prior_ratios(proposal: Proposal, prior: StatePrior, states: np.ndarray) -> np.ndarray:
+    logs = np.empty(len(states))
+    for n in range(len(states)):
+        logs[n] = log_prior_ratio(proposal, prior, states[n])
+    return logs
 
 
 @kernel
 def _metropolis(
     target: Target,
-    progress: float,
-    paths: np.ndarray,
+    exponent: float,
+    gaussian: _Gaussian,
+    kinds: np.ndarray,
+    fresh: np.ndarray,
+    normals: np.ndarray,
+    uniforms: np.ndarray,
+    states: np.ndarray,
     logs: np.ndarray,
-    plan: Plan,
     scratch: Scratch,
 ) -> int:
-    """Fill in each path from its first state, and return how many moves were taken."""
-    taken = 0
-    for n in range(len(paths)):
-        for m in range(plan.kinds.shape[1]):
-            state, trial, old, new = paths[n, m], paths[n, m + 1], logs[n, m], logs[n, m + 1]
+    """Fill in each chain from its first state, and return how many moves were accepted.
+
+    The chains leave proposal × weight^exponent unchanged, where the weight is as in
+    ``Target.log_weights``. ``fresh`` holds a state from the proposal for each move that needs one.
+    """
+    prior, accepted, used = target.prior, 0, 0
+    for n in range(len(states)):
+        ratio = log_prior_ratio(target.proposal, prior, states[n, 0])
+        density = log_prior(prior, states[n, 0]) - ratio
+        for m in range(kinds.shape[1]):
+            state, trial = states[n, m], states[n, m + 1]
             _copy(state, trial)
-            kind, new[LIKELIHOOD] = plan.kinds[n, m], old[LIKELIHOOD]
-            balance = _propose(target, plan, n, m, trial)
+            kind, (size, threshold) = kinds[n, m], uniforms[n, m]
+            balance = _propose(target, gaussian, kind, size, normals[n, m], fresh[used], trial)
+            used += kind in (_EXAMPLE, _NEW_BOX)
+            new_ratio = log_prior_ratio(target.proposal, prior, trial)
+            new_density, log = log_prior(prior, trial) - new_ratio, logs[n, m] - ratio
             if kind <= _EXAMPLE or state[BOX_PRESENT] or trial[BOX_PRESENT]:
-                new[LIKELIHOOD] = log_likelihood(target.cells, target.scene, trial, scratch)
-            new[GUIDE], _, new[PRIOR] = log_guide(target.guide, target.prior, trial)
-            new[POSTERIOR] = new[PRIOR] + target.temperature * new[LIKELIHOOD]
-            balance += progress * (new[POSTERIOR] - old[POSTERIOR])
-            balance += (1 - progress) * (new[GUIDE] - old[GUIDE])
-            if kind == _STAY or balance > plan.thresholds[n, m]:
-                taken += 1
+                log = target.power * log_likelihood(target.cells, target.scene, trial, scratch)
+            log += new_ratio
+            balance += new_density - density + exponent * (log - logs[n, m])
+            if log > -np.inf and balance > math.log(threshold):
+                logs[n, m + 1], ratio, density = log, new_ratio, new_density
+                accepted += 1
             else:
+                logs[n, m + 1] = logs[n, m]
                 _copy(state, trial)
-                _copy(old, new)
-    return taken
+    return accepted
+
+
+@inline
+def _propose(
+    target: Target,
+    gaussian: _Gaussian,
+    kind: int,
+    size: float,
+    normals: np.ndarray,
+    fresh: np.ndarray,
+    state: np.ndarray,
+) -> float:
+    """Change a state in place, and return log q(back) − log q(forth). ``size`` is uniform."""
+    stride, balance = 0.15**size, 0.0
+    if kind == _SHAPE:
+        # A preconditioned Crank–Nicolson step, which is reversible under the Gaussian.
+        mean = gaussian.means[int(state[PICKS])]
+        for row in range(BOX_ROW):
+            z = 0.0
+            for part in range(row + 1):
+                z += gaussian.whiten[row, part] * (state[part] - mean[part])
+            normals[row] = math.sqrt(1 - stride**2) * z + stride * normals[row]
+            balance += (normals[row] ** 2 - z**2) / 2
+        for row in range(BOX_ROW):
+            state[row] = mean[row]
+            for part in range(row + 1):
+                state[row] += gaussian.root[row, part] * normals[part]
+    elif kind == _EXAMPLE:
+        patch = PICKS + int(size * target.prior.patches)
+        old, new = int(state[patch]), int(fresh[patch])
+        state[patch] = new
+        for part in range(POSE if patch == PICKS else 0):
+            state[part] += gaussian.means[new, part] - gaussian.means[old, part]
+        balance = math.log(target.proposal.chances[old] / target.proposal.chances[new])
+    elif kind == _NEW_BOX:
+        balance = log_occluder_prior(target.prior, state) - log_occluder_prior(target.prior, fresh)
+        for part in range(BOX_ROW, PICKS):
+            shift = state[part - BOX_ROW] - fresh[part - BOX_ROW] if part < BOX_ANGLE else 0.0
+            state[part] = fresh[part] + shift
+    else:
+        # The middle of one side stays put, while the opposite side moves or the box turns.
+        side = BOX_LENGTH if normals[0] > 0 else BOX_WIDTH
+        facing = (side - BOX_LENGTH) * math.pi / 2 + (normals[1] > 0) * math.pi
+        for sign in (-1, 1):
+            state[BOX_ROW] += sign * math.exp(state[side]) * math.cos(state[BOX_ANGLE] + facing)
+            state[BOX_COLUMN] += sign * math.exp(state[side]) * math.sin(state[BOX_ANGLE] + facing)
+            if sign < 0:
+                state[side if kind == _RESIZE_BOX else BOX_ANGLE] += stride * normals[2]
+    return balance
 
 
 @inline

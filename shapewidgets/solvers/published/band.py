@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.jit import kernel
 from ...geometry.masks import signed_distance
-from .setting import Setting
+from .problem import Problem
 
 _BAND = 3.0  # In cells, outside the examples and the start.
 _FARTHEST = 4.0  # Distances stop here, so that one missing part does not outweigh all the rest.
@@ -18,7 +18,7 @@ _FARTHEST = 4.0  # Distances stop here, so that one missing part does not outwei
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """A setting's examples on the cells that matter.
+    """A problem's examples on the cells that matter.
 
     Attributes
     ----------
@@ -38,15 +38,15 @@ class Band:
     blend: np.ndarray
 
     @classmethod
-    def of(cls, setting: Setting) -> "Band":
-        """The band round a setting's examples and its start."""
-        cells = np.flatnonzero((setting.examples.min(axis=0) < _BAND) | setting.start)
-        count = len(setting.patches)
-        blend = setting.patches.reshape(count, -1)
-        owners = np.where(setting.data.flat[cells] == 0, count, blend[:, cells].argmax(axis=0))
+    def of(cls, problem: Problem) -> "Band":
+        """The band round a problem's examples and its start."""
+        cells = np.flatnonzero((problem.examples.min(axis=0) < _BAND) | problem.start)
+        count = len(problem.patches)
+        blend = problem.patches.reshape(count, -1)
+        owners = np.where(problem.data.flat[cells] == 0, count, blend[:, cells].argmax(axis=0))
         order = np.argsort(owners, kind="stable")
         cells = cells[order]
-        examples = setting.examples.reshape(len(setting.examples), -1).take(cells, axis=1)
+        examples = problem.examples.reshape(len(problem.examples), -1).take(cells, axis=1)
         cuts = np.searchsorted(owners[order], np.arange(count + 1))
         return cls(cells, examples.clip(max=_FARTHEST), cuts, blend.take(cells, axis=1))
 

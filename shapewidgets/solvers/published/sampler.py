@@ -18,14 +18,14 @@ from ...priors.kernel.prior import KernelPrior
 from ...results.samples import Diagnostics, Samples
 from .band import Band
 from .chains import run_chain
-from .setting import Setting, set_up
+from .problem import Problem, set_up
 
 STEPS = 20
 
 _KERNEL_SHARE = 0.4  # Of the prior's leave-one-out kernel size.
 _STEP_SIZE = 0.6
 _REACH = 10.0  # In kernel sizes: how far the data can hold an outline outside an example.
-_DOUBT = 0.15  # The most that background counts against that, since it may be an occluder.
+_MOST_AGAINST = 0.15  # The most that background counts against that, since it may be an occluder.
 _SPARE = 8  # Chains for every class, so that an unlikely one has samples to show.
 _ROUND = 2_400_000  # Chains times cells between two results: about a tenth of a second.
 _TASKS = 8
@@ -52,11 +52,11 @@ def run_published(
     The arguments are those of `sample`, which checks them. The samples' energies are the ones
     that steps are accepted on: E_shape, or with ``accept_on="full"`` E_data + E_shape.
     """
-    setting = set_up(evidence.log_ratio, prior)
-    sigma = float(np.clip((kernel_size or default_kernel_size(prior)) * setting.zoom, 1e-3, 1e3))
-    sampler = _Sampler(setting, sigma, image_weight, prior_weight, accept_on == "full")
-    count, randoms = len(prior.classes), (STEPS, len(setting.patches) * gamma + 1)
-    cells = len(sampler.start) * (1 + len(setting.patches)) + math.prod(setting.window.pixels) // 8
+    problem = set_up(evidence, prior)
+    sigma = float(np.clip((kernel_size or default_kernel_size(prior)) * problem.zoom, 1e-3, 1e3))
+    sampler = _Sampler(problem, sigma, image_weight, prior_weight, accept_on == "full")
+    count, randoms = len(prior.classes), (STEPS, len(problem.patches) * gamma + 1)
+    cells = len(sampler.start) * (1 + len(problem.patches)) + math.prod(problem.window.pixels) // 8
     largest_round = max(_ROUND // (cells + math.prod(randoms)), _TASKS)
 
     def run(classes: np.ndarray) -> list[_Chains]:
@@ -87,7 +87,7 @@ def run_published(
                 traces=np.array([every.energies[every.classes == c].mean(0) for c in range(count)]),
                 frames=frames,
                 diagnostics=Diagnostics(float(every.accepted[:done].mean() / STEPS)),
-                found=setting.found,
+                found=problem.found,
             )
         yield samples
 
@@ -110,19 +110,19 @@ class _Sampler:
     """What all the chains on one image share. Threads only read it."""
 
     def __init__(
-        self, setting: Setting, sigma: float, image_weight: float, prior_weight: float, full: bool
+        self, problem: Problem, sigma: float, image_weight: float, prior_weight: float, full: bool
     ) -> None:
-        band = Band.of(setting)
-        self.setting, self.band = setting, band
-        self.start = band.level_set(setting.start)
-        terms = setting.class_terms(band.log_kernels(self.start, sigma))
+        band = Band.of(problem)
+        self.problem, self.band = problem, band
+        self.start = band.level_set(problem.start)
+        terms = problem.class_terms(band.log_kernels(self.start, sigma))
         self.probabilities = np.exp(terms - np.logaddexp.reduce(terms))
-        constants = len(band.blend) * np.log(setting.class_sizes) + math.log(len(terms))
+        constants = len(band.blend) * np.log(problem.class_sizes) + math.log(len(terms))
         self.offsets = prior_weight * constants
 
         step = _STEP_SIZE / ((image_weight + prior_weight) or 1)
         reach = _REACH * sigma
-        force = setting.force.take(band.cells).clip(-_DOUBT)
+        force = problem.force.take(band.cells).clip(-_MOST_AGAINST)
         # The scale at which a move is a step down E_data + E_shape; the delta integrates to 2π.
         data_scale = 2 * math.pi * reach * len(band.blend) / (sigma**2 * max(len(force), 1))
         self.settings = (
@@ -150,11 +150,11 @@ class _Sampler:
     def _walk(
         self, group: int, uniforms: np.ndarray, path: np.ndarray, energies: np.ndarray
     ) -> int:
-        first, last = self.setting.firsts[group : group + 2]
+        first, last = self.problem.firsts[group : group + 2]
         path[0] = self.start
         return run_chain(path, self.band.examples[first:last], *self.settings, uniforms, energies)
 
     def _masks(self, level_sets: np.ndarray) -> MaskStack:
-        maps = np.ones((len(level_sets), self.setting.data.size), np.float32)
+        maps = np.ones((len(level_sets), self.problem.data.size), np.float32)
         maps[:, self.band.cells] = level_sets
-        return self.setting.window.masks(maps.reshape(-1, *self.setting.data.shape))
+        return self.problem.window.masks(maps.reshape(-1, *self.problem.data.shape))

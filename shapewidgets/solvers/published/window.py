@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...detection.search import block_sums
+from ...geometry.blocks import block_sums
 from ...geometry.masks import outlines_of
 from ...geometry.stack import MaskStack
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ...appearance.evidence import beyond_chance
-from ...detection.search import Matches, block_size, search_poses
-from ...geometry.masks import TOUCHING, bounding_box, signed_distance
-from ...geometry.poses import SCALE, pose_matrix
+from ...appearance.evidence import Evidence
+from ...detection.detect import detect
+from ...geometry.blocks import block_size
+from ...geometry.masks import TOUCHING, bounding_box
+from ...geometry.poses import POSE, SCALE, pose_matrix
 from ...priors.kernel.prior import KernelPrior
 from .curvature import flatten
 from .window import Window
@@ -17,12 +18,10 @@ from .window import Window
 _PLACED, _FEWEST_A_CLASS, _MOST_A_CLASS = 160, 6, 32
 _MARGIN = 0.6  # Round the placed examples, in radii of gyration.
 _LENGTH, _LENGTH_PER_NOISE = 0.15, 0.65
-# An object is found if this share of an example's area shows, with this log-likelihood ratio.
-_LEAST_SEEN, _LEAST_EVIDENCE = 0.1, 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Problem:
     """An image's evidence and a prior's examples on the cells of one window.
 
     Attributes
@@ -37,7 +36,7 @@ class Setting:
     start : (h, w) bool array
         The Chan–Vese segmentation: the pieces of ``force > 0`` that meet the best example.
     found : bool
-        Whether that is enough to call an object.
+        Whether an object was detected, and that segmentation holds some of it.
     examples : (m, h, w) float32 array
         Signed distances in cells, class by class, each example at the pose that fits it best.
     firsts : (classes + 1,) int array
@@ -71,43 +70,43 @@ class Setting:
         return (sums - np.log(self.class_sizes)).sum(axis=0) - np.log(len(self.class_sizes))
 
 
-def set_up(
-    log_ratio: np.ndarray, prior: KernelPrior, near: np.ndarray | None = None, stretch: float = 0.0
-) -> Setting:
-    """Find the object, near a mask if one is given, and place the prior's examples over it.
-
-    ``stretch`` lets the poses change the examples' proportions, as in `search_poses`.
-    """
-    matches = _search(log_ratio, prior, near, stretch)
+def set_up(evidence: Evidence, prior: KernelPrior, near: np.ndarray | None = None) -> Problem:
+    """Detect the object, near a mask if one is given, and place the prior's examples over it."""
+    log_ratio, count = evidence.log_ratio, len(prior.examples)
+    all_poses, fits, found = np.zeros((count, POSE)), np.zeros(count), False
+    all_poses[:, :2] = np.divide(log_ratio.shape, 2)
+    if near is not None:  # A start in a hole, or beside the object, still chooses it.
+        reach = ndimage.maximum_filter(near, 2 * int(prior.frame.radius) + 1)
+        detections = detect(evidence, prior, near=near) or detect(evidence, prior, near=reach)
+    else:
+        detections = detect(evidence, prior, least_odds=-np.inf)
+    for detection in detections[:1]:
+        all_poses, fits, found = detection.poses, detection.fits, detection.log_odds > 0
     keep = np.clip(_PLACED // len(prior.classes), _FEWEST_A_CLASS, _MOST_A_CLASS)
-    chosen = [m[np.argsort(-matches.scores[m], kind="stable")[:keep]] for m in prior.members]
+    chosen = [m[np.argsort(-fits[m], kind="stable")[:keep]] for m in prior.members]
     which = np.concatenate(chosen)
-    best = int(matches.scores[which].argmax())
-    window, poses = _frame_the_object(log_ratio.shape, prior, which, matches.poses, best, near)
+    best = int(fits[which].argmax())
+    window, poses = _frame_the_object(log_ratio.shape, prior, which, all_poses, best, near)
 
-    evidence, frame = window.read(log_ratio), prior.frame
+    field, frame = window.read(log_ratio), prior.frame
     zooms = np.exp(poses[:, SCALE])
-    examples = np.empty((len(which), *evidence.shape), np.float32)
+    examples = np.empty((len(which), *field.shape), np.float32)
     for example, k, pose, zoom in zip(examples, which, poses, zooms, strict=True):
-        example[:] = frame.to_image(frame.distances[k], pose, evidence.shape) * frame.pixel * zoom
-    patches = [
-        frame.to_image(weight, poses[best], evidence.shape) for weight in prior.patch_weights
-    ]
+        example[:] = frame.to_image(frame.distances[k], pose, field.shape) * frame.pixel * zoom
+    patches = [frame.to_image(weight, poses[best], field.shape) for weight in prior.patch_weights]
 
     likely = examples[best] < 0.5
-    data, length_weight = _scaled(evidence, likely)
+    data, length_weight = _scaled(field, likely)
     force = np.clip(flatten(data, length_weight), -1, 1)
     pieces, _ = ndimage.label(force > 0.05, TOUCHING)
     start = np.isin(pieces, pieces[examples[best] < 2]) & (pieces > 0)
-    share, nats = start.sum() / max(likely.sum(), 1), evidence[start].sum() * window.block**2
-    enough = share >= _LEAST_SEEN and nats > _LEAST_EVIDENCE
-    return Setting(
+    return Problem(
         window=window,
         data=data,
         length_weight=length_weight,
         force=force,
         start=start,
-        found=bool(enough and (near is not None or beyond_chance(nats, share, log_ratio.size))),
+        found=bool(found and start.any()),
         examples=examples,
         firsts=np.cumsum([0, *map(len, chosen)]),
         class_sizes=np.array([len(members) for members in prior.members]),
@@ -115,20 +114,6 @@ def set_up(
         patches=np.array(patches),
         zoom=float(zooms[best]),
     )
-
-
-def _search(
-    log_ratio: np.ndarray, prior: KernelPrior, near: np.ndarray | None, stretch: float
-) -> Matches:
-    """The pose search, with evidence for the object fading away from ``near``."""
-    if near is None:
-        return search_poses(log_ratio, prior, stretch)
-    radius = prior.frame.radius
-    box = bounding_box(near, int(5 * radius))
-    fade = np.exp(-((signed_distance(near[box]).clip(0) / (2 * radius)) ** 2))
-    matches = search_poses(np.minimum(log_ratio[box], log_ratio[box] * fade), prior, stretch)
-    matches.poses[:, :2] += box[0].start, box[1].start
-    return matches
 
 
 def _frame_the_object(
@@ -152,7 +137,8 @@ def _frame_the_object(
         corners = np.array([(span.start, span.stop) for span in bounding_box(near)]).T
         points.append(np.clip(corners, centre - 4 * radius, centre + 4 * radius))
     margin = _MARGIN * radius + 4
-    window = Window.around(np.concatenate(points), margin, image_shape, block_size(prior))
+    block = block_size(prior.frame.pixel * max(np.exp(poses[best, SCALE]) / 1.5, 1))
+    window = Window.around(np.concatenate(points), margin, image_shape, block)
     poses[:, :2] = (poses[:, :2] - window.origin) / window.block
     poses[:, SCALE] -= np.log(window.block)
     return window, poses
