@@ -17,7 +17,8 @@ from .regions import Regions
 from .templates import Templates
 
 # The log-odds of the object map, and of the core map, at which basins are marked out.
-_LEVELS = ((0, -np.inf), (0, -1), (0, 0.5), (0, 2), (0, 3.5), (-1.5, -np.inf))
+_LEVELS = [(edge, -np.inf) for edge in (0, -1.5, 1.5)]
+_LEVELS += [(0, -1), (0, 0.5), (0, 2), (0, 3.5), (0, 5), (-1.5, 1)]
 _SEEDS_ACROSS = 2.5  # The seeds of templates, in the root of an object's area.
 _SAME = 0.9  # Candidates with more than this IoU count as one.
 _FEWEST_PIXELS = 4

@@ -14,7 +14,7 @@ _MOST_MISFIT = 0.25  # Of a template that may complete an object, as a share of 
 _COVERED = 0.1
 _ODDNESS = 0.02  # The misfit that a nat of the prior is worth.
 _SEEDS = 5
-_SUREST = 4.0
+_SUREST, _SMOOTHING = 2.0, 0.7
 
 
 def complete_object(
@@ -46,6 +46,11 @@ def complete_object(
 
 
 def edge_field(mask: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    """A field that is positive just on a mask, and crosses 0 where the map does, if it is near."""
+    """A smooth field that is positive on a mask, and crosses 0 where the map does, if it is near.
+
+    Smoothing takes away pinholes and single pixels, but never the whole of a tiny object.
+    """
     agrees = np.where(mask, odds > 0, odds < 0)
-    return np.where(mask, 1, -1) * np.where(agrees, np.abs(odds).clip(0.1, _SUREST), 1)
+    field = np.where(mask, 1, -1) * np.where(agrees, np.abs(odds).clip(0.1, _SUREST), _SUREST / 2)
+    smooth = ndimage.gaussian_filter(field, _SMOOTHING)
+    return smooth if 2 * np.count_nonzero(smooth > 0) > mask.sum() else field

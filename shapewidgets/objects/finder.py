@@ -25,14 +25,13 @@ from .network import Network
 from .templates import Templates
 
 _SAME_SIZE, _MOST_ENLARGED = 1.35, 3.5
-_SURER = 1.1
+_SURER, _FEWEST_TO_JUDGE = 1.1, 3
 
 
 @dataclass(frozen=True, eq=False)
 class _Look:
-    """An image at one scale, and the flat pixel indices and the ratings of its objects."""
+    """An image's maps, and the flat pixel indices and the ratings of its objects."""
 
-    planes: np.ndarray
     maps: np.ndarray
     regions: list[np.ndarray]
     descriptors: np.ndarray
@@ -79,11 +78,9 @@ class ObjectFinder:
         """All the objects. Each mark ``inside`` has its own, and none has a mark ``outside``."""
         pixels = as_image(image)
         hidden = hidden_pixels(pixels)
-        look = self._plainest_look(pixels, hidden)
-        clicks = Clicks.of(inside, outside, hidden.shape, look.maps.shape[1:])
-        if len(clicks.inside) or len(clicks.outside):
-            look = self._look(look.planes, clicks.lift(look.maps, self.templates.area), clicks)
-        maps = look.maps
+        planes, maps = self._read(pixels, hidden)
+        clicks = Clicks.of(inside, outside, hidden.shape, maps.shape[1:])
+        look = self._look(planes, clicks.lift(maps, self.templates.area), clicks)
         regions = clicks.separate(look.regions, maps.shape[2])
         owners, marked = np.zeros(maps.shape[1:], np.int32), np.zeros(maps.shape[1:], bool)
         for number, region in reversed(list(enumerate(regions, 1))):
@@ -91,7 +88,8 @@ class ObjectFinder:
         for number, mark in enumerate(clicks.inside, 1):
             owners.flat[mark], marked.flat[mark] = number, True
         outlines = parallel_map(
-            lambda region: self._outline(region, owners, maps[0], marked, hidden.shape), regions
+            lambda region: self._outline(region, owners, look.maps[0], marked, hidden.shape),
+            regions,
         )
         masks, visible = _masks(outlines, owners, hidden.shape)
         labels, probabilities = self._classify(look.descriptors)
@@ -112,18 +110,20 @@ class ObjectFinder:
         others = found[found.visible.sums(drawn.mask) < MOST_SHARED * found.visible.sums()]
         return drawn.plus(others) if is_partly_outlined(len(drawn), len(others)) else drawn
 
-    def _plainest_look(self, image: np.ndarray, hidden: np.ndarray) -> _Look:
-        """The objects at the examples' resolution, or at their size if those are much surer.
+    def _read(self, image: np.ndarray, hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Planes and maps at the examples' resolution, or at their size if that is much surer.
 
         An image of another size may show another area, or the same area at another resolution.
         """
-        usual = self.appearance.scale
-        look = self._look(*self.appearance.read(image, hidden, usual), Clicks())
-        by_size = self.side / np.sqrt(hidden.size)
-        if 1 / _SAME_SIZE < by_size / usual < _SAME_SIZE or by_size / usual > _MOST_ENLARGED:
-            return look
-        other = self._look(*self.appearance.read(image, hidden, by_size), Clicks())
-        return other if other.sureness > _SURER * look.sureness else look
+        usual = self.appearance.read(image, hidden, self.appearance.scale)
+        zoom = self.side / np.sqrt(hidden.size) / self.appearance.scale
+        if 1 / _SAME_SIZE < zoom < _SAME_SIZE or zoom > _MOST_ENLARGED:
+            return usual
+        other = self.appearance.read(image, hidden, zoom * self.appearance.scale)
+        look = self._look(*other, Clicks())
+        if len(look.regions) < _FEWEST_TO_JUDGE:
+            return usual
+        return other if look.sureness > _SURER * self._look(*usual, Clicks()).sureness else usual
 
     def _look(self, planes: np.ndarray, maps: np.ndarray, clicks: Clicks) -> _Look:
         found = propose(maps, planes, self.templates, clicks.inside)
@@ -131,7 +131,7 @@ class ObjectFinder:
         chosen = choose(found.regions, confidences, presences, clicks.inside, clicks.outside)
         regions = [sets.pixels_of(found.regions, index) for index in chosen]
         ratings = found.descriptors[chosen], confidences[chosen], presences[chosen]
-        return _Look(planes, maps, regions, *ratings)
+        return _Look(maps, regions, *ratings)
 
     def _outline(
         self,
@@ -154,8 +154,9 @@ class ObjectFinder:
         whole = complete_object(
             own, np.pad(owners[box] > 0, beyond), np.isnan(odds), self.templates
         )
-        over_a_mark = (np.pad(marked[box], beyond) & whole & ~own).any()
-        field = edge_field(own if over_a_mark else whole, odds)
+        marks = np.pad(marked[box], beyond)
+        field = edge_field(own if (marks & whole & ~own).any() else whole, odds)
+        field[marks & own] = field[marks & own].clip(0.5)
         corner = np.subtract(corner_of(tight), margin)
         zoom = np.divide(size, owners.shape)
         return tuple((points + corner + 0.5) * zoom - 0.5 for points in outlines_of(field, 0))

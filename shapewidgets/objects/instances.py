@@ -54,20 +54,20 @@ def read_instances(
     from skimage.measure import label
 
     values = [_values(mask) for mask in masks]
-    pieces = [label(value, connectivity=2) for value in values]
+    pieces = [_compact(label(value, connectivity=2)) for value in values]
     kinds = [np.unique(value[value > 0]) for value in values]
     counts = [_substantial(np.bincount(piece.ravel())[1:]).sum() for piece in pieces]
     by_piece = max(map(len, kinds)) <= 1 or sum(counts) >= 2 * sum(map(len, kinds))
     named = by_piece and 1 < len(np.unique(np.concatenate(kinds))) <= _MOST_CLASSES
     found = []
     for k, (value, piece, kind) in enumerate(zip(values, pieces, kinds, strict=True)):
-        labels = piece if by_piece else np.searchsorted(kind, value, "right")
-        own: list[Any] = [None if classes is None else classes[k]] * labels.max()
+        labels = piece if by_piece else _compact(np.searchsorted(kind, value, "right"))
+        own: list[Any] = [None if classes is None else classes[k]] * int(labels.max())
         if named and classes is None:
-            table = np.zeros(labels.max() + 1, int)
+            table = np.zeros(len(own) + 1, int)
             table[labels] = value
             own = table[1:].tolist()
-        found.append(Instances(labels.astype(np.int32), tuple(own), by_piece))
+        found.append(Instances(labels, tuple(own), by_piece))
     return found
 
 
@@ -95,12 +95,16 @@ def _values(mask: ArrayLike) -> np.ndarray:
     """A label image as it is, and any other mask, such as one with soft edges, as 0 and 1."""
     inside, values = as_mask(mask, allow_blank=True), np.asarray(mask)
     if values.dtype != bool and (values[inside] % 1 == 0).all():
-        values = np.where(inside, values, 0).astype(np.int64)
+        values = _compact(np.where(inside, values, 0))
         corner = values[1:, 1:]
         flat = (corner == values[1:, :-1]) & (corner == values[:-1, 1:])
         if 2 * len(np.unique(corner[flat & (corner > 0)])) > len(np.unique(values[inside])):
             return values
     return inside.astype(np.uint8)
+
+
+def _compact(numbers: np.ndarray) -> np.ndarray:
+    return numbers.astype(np.min_scalar_type(int(numbers.max())))
 
 
 def _substantial(areas: np.ndarray) -> np.ndarray:

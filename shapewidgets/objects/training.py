@@ -1,6 +1,6 @@
 """Learning to find many objects from outlined images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,8 +31,8 @@ from .templates import Templates
 _ROOT_AREA, _THICKNESS = 28, 5
 _TILE, _MOST_SCENES, _ENOUGH_OBJECTS = 384, 10, 300
 _CROWDED_SCENES = 10
-_PIXELS, _CROWDED_PIXELS = 70_000, 30_000
-_ROUNDS, _TRIAL_ROUNDS = 24, 10
+_PIXELS, _CROWDED_PIXELS = 100_000, 15_000
+_ROUNDS, _TRIAL_ROUNDS = 32, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Training:
     overlaps: np.ndarray | None = None
 
 
-def iter_train(images: Sequence[ArrayLike], examples: Sequence[Instances]) -> Iterator[Training]:
+def iter_train(images: Iterable[ArrayLike], examples: Sequence[Instances]) -> Iterator[Training]:
     """Learn the two maps, the templates, and how to rate a candidate, in short steps."""
     yield Training(0.05, "Learning the appearance…")
     classes = classes_of([label for example in examples for label in example.classes])[0]
@@ -101,21 +101,18 @@ def _working_scale(masks: Sequence[np.ndarray]) -> float:
 
 
 def _scenes(
-    images: Sequence[ArrayLike], examples: Sequence[Instances], classes: Sequence[Any], scale: float
+    images: Iterable[ArrayLike], examples: Sequence[Instances], classes: Sequence[Any], scale: float
 ) -> tuple[list[Scene], np.ndarray]:
     """The parts of the examples that have the most objects, in two folds, and their gauges."""
-    checked = [as_image(image, f"image {index}") for index, image in enumerate(images)]
-    channels = max(np.atleast_3d(image).shape[2] for image in checked)
-    hidden = [hidden_pixels(image) for image in checked]
-    filled = [complete(*pair, channels) for pair in zip(checked, hidden, strict=True)]
-    for index, planes in enumerate(filled):
-        if planes.min() == planes.max():
-            raise ValueError(f"image {index} is constant; leave it out of the examples.")
-    gauges, ranked = typical_gauges(filled), []
-    for planes, unknown, example in zip(filled, hidden, examples, strict=True):
-        planes = prepare(planes, gauges, scale)
+    # Each image is read twice, so that only one need be in memory.
+    first = [_first_look(image, index) for index, image in enumerate(images)]
+    channels = max(len(planes) for planes in first)
+    gauges, ranked = typical_gauges(first), []
+    for image, example in zip(map(as_image, images), examples, strict=True):
+        unknown = hidden_pixels(image)
+        planes = prepare(complete(image, unknown, channels), gauges, scale)
         size = planes.shape[1:]
-        labels = sets.resampled(example.labels, size)
+        labels = sets.resampled(example.labels, size).astype(np.int32)
         kinds = np.array([0, *map(classes.index, example.classes)])
         whole = Scene(planes, labels, kinds, resized(unknown, size) > 0, np.zeros(size, np.int8))
         parts = sorted(map(whole.cut, tiles(size, _TILE)), key=lambda part: -part.count)
@@ -130,6 +127,17 @@ def _scenes(
     if len(scenes) == 1:
         scenes[0].folds[:, int(np.median(np.nonzero(scenes[0].labels)[1])) :] = 1
     return scenes, gauges
+
+
+def _first_look(image: ArrayLike, index: int) -> np.ndarray:
+    """A checked example's planes, thinned to a megapixel or so."""
+    pixels = as_image(image, f"image {index}")
+    step = max(round(np.sqrt(pixels.shape[0] * pixels.shape[1]) / 1000), 1)
+    pixels = pixels[::step, ::step].copy()
+    planes = complete(pixels, hidden_pixels(pixels), np.atleast_3d(pixels).shape[2])
+    if planes.min() == planes.max():
+        raise ValueError(f"image {index} is constant; leave it out of the examples.")
+    return planes
 
 
 def _shares(scenes: Sequence[Scene], total: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from ..results.objects import Objects
 OBJECTS = ("auto", "one", "many")
 
 _JUDGED, _MOST_IMAGES, _MOST_SHAPES = 8, 10, 20
+_JUDGED_SIDE = 700
 
 
 def holds_many(examples: Dataset, objects: str = "auto") -> bool:
@@ -23,8 +24,8 @@ def holds_many(examples: Dataset, objects: str = "auto") -> bool:
     check_choice(objects, "objects", OBJECTS)
     if objects != "auto":
         return objects == "many"
-    masks = [np.asarray(mask) for mask in examples[_evenly(len(examples), _JUDGED)].masks]
-    return are_many(read_instances([m[bounding_box(as_mask(m, allow_blank=True))] for m in masks]))
+    masks = examples[_evenly(len(examples), _JUDGED)].masks
+    return are_many(read_instances([_reduced(np.asarray(mask)) for mask in masks]))
 
 
 def iter_fit_many(examples: Dataset) -> Iterator[tuple[Dataset, Training]]:
@@ -36,7 +37,7 @@ def iter_fit_many(examples: Dataset) -> Iterator[tuple[Dataset, Training]]:
     instances = _instances(examples)
     shapes = whole_objects([each.labels for each in instances], _MOST_SHAPES)
     singly = Dataset(shapes, shapes)
-    for training in iter_train(list(examples.images), instances):
+    for training in iter_train(examples.images, instances):
         yield singly, training
 
 
@@ -49,6 +50,15 @@ def drawn_objects(examples: Dataset, finder: ObjectFinder) -> Iterator[Objects]:
 def _instances(examples: Dataset) -> list[Instances]:
     classes = None if examples.labels is None else as_labels(examples.labels, len(examples))
     return read_instances(list(examples.masks), classes)
+
+
+def _reduced(mask: np.ndarray) -> np.ndarray:
+    """The part of a mask that is marked, at a size that is quick to judge. No piece is broken."""
+    mask = mask[bounding_box(as_mask(mask, allow_blank=True))]
+    step = max(round(np.sqrt(mask.size) / _JUDGED_SIDE), 1)
+    for axis in (0, 1):
+        mask = np.fmax.reduceat(mask, np.arange(0, mask.shape[axis], step), axis)
+    return mask
 
 
 def _evenly(count: int, most: int) -> np.ndarray:
