@@ -10,7 +10,7 @@ from scipy import ndimage
 from skimage.segmentation import chan_vese
 
 import shapewidgets as sw
-from shapewidgets.appearance.evidence import gather_evidence
+from shapewidgets.appearance.gathering import gather_evidence
 
 from .contours import shuffled
 from .peers import fdasrsf_distance, fdasrsf_mean

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from .images import Example
 
-_BINS = {1: 128, 3: 28}
+_BINS = {1: 128, 2: 64, 3: 28, 4: 16}
 _FLOOR = 0.01
 
 
@@ -29,9 +29,13 @@ class Densities:
     limits: np.ndarray
 
     @classmethod
-    def fit(cls, examples: Sequence[Example], held_out: int) -> tuple["Densities", "Densities"]:
-        """The densities without the first ``held_out`` examples, and with them."""
-        return cls._count(examples[held_out:]), cls._count(examples)
+    def fit(cls, examples: Sequence[Example], groups: Sequence[np.ndarray]) -> list["Densities"]:
+        """The densities of each group of the examples."""
+        if len(examples[0][0]) not in _BINS:
+            raise ValueError(
+                f'"intensity" takes up to {max(_BINS)} channels; choose other features.'
+            )
+        return [cls._count([examples[index] for index in group]) for group in groups]
 
     @classmethod
     def _count(cls, examples: Sequence[Example]) -> "Densities":
@@ -52,6 +56,13 @@ class Densities:
             smooth = ndimage.gaussian_filter(counts.reshape(shape) / counts.sum(), scott.clip(1.0))
             densities.append((1 - _FLOOR) * smooth + _FLOOR / smooth.size)
         return cls(densities[0], densities[1], limits)
+
+    def fits(self, channels: int) -> bool:
+        """Whether the tables fit each other, and images of so many channels."""
+        shapes = [np.shape(table) for table in (self.inside, self.outside) if np.all(table > 0)]
+        return shapes == [(_BINS.get(channels),) * channels] * 2 and (
+            np.shape(self.limits) == (2, channels) and bool(np.isfinite(self.limits).all())
+        )
 
     def score(self, image: np.ndarray) -> np.ndarray:
         """log f/g at each pixel of a normalised (channels, H, W) image."""

@@ -1,106 +1,62 @@
 """What an image says about where the object is."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import ndimage
 
-from .estimate import estimate_log_ratio
-from .images import as_image, hidden_pixels
-from .model import Appearance
-
-_MOST_GUESSES = 3
-_SMALL_SHARE, _MOST_DOUBT = 0.3, 20
+from ..geometry.marks import Marks
+from .error import MapError
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """An image with its log-ratio map. Solvers accept one in place of an image.
+    """All that a solver sees of an image. `segment` and `sample` accept one in place of it.
+
+    The maps are at the working scale: they cover the whole image, with pixels of another size
+    if the object is large or the image's resolution is not the examples'.
 
     Attributes
     ----------
-    image : (H, W) or (H, W, 3) float32 array
-    log_ratio : (H, W) float32 array
-        log f/g: positive where a pixel looks like the object, and 0 where it is hidden.
-    hidden : (H, W) bool array
+    image : (H, W) or (H, W, channels) float32 array
+    log_ratio : (h, w) float32 array
+        log f/g in nats: positive where a pixel looks like the object, and 0 where it is hidden.
+    hidden : (h, w) bool array
     estimated : bool
         Whether the map was estimated from the image alone.
+    area : float or None
+        The object's expected area in working pixels, if the appearance knows it.
+    error : MapError
+        How wrong the map may be.
+    familiarity : float
+        The probability that the image is of the same kind as the examples.
+    marks : Marks
+        The pixels that the user has put inside or outside, in the image's own pixels.
     """
 
     image: np.ndarray
     log_ratio: np.ndarray
     hidden: np.ndarray
     estimated: bool = False
+    area: float | None = None
+    error: MapError = field(default_factory=MapError)
+    familiarity: float = 1.0
+    marks: Marks = field(default_factory=Marks)
 
+    def __post_init__(self) -> None:
+        if not (self.log_ratio.ndim == 2 and self.log_ratio.shape == self.hidden.shape):
+            raise ValueError("the evidence's map and its hidden pixels differ in size.")
 
-def gather_evidence(
-    image: ArrayLike | Evidence,
-    appearance: Appearance | None = None,
-    hidden: ArrayLike | None = None,
-    prior: Any = None,
-) -> Evidence:
-    """Check an image and compute its log-ratio map.
+    @property
+    def size(self) -> tuple[int, ...]:
+        """The image's rows and columns."""
+        return self.image.shape[:2]
 
-    Without an appearance the map is estimated from the image, and the prior's ``templates``
-    help to tell the object from its background.
-    """
-    if prior is not None and not hasattr(prior, "templates"):
-        raise ValueError(
-            f"prior is a {type(prior).__name__}; give the result of ElasticPrior.fit or "
-            "KernelPrior.fit, or None."
-        )
-    if isinstance(image, Evidence):
-        return image
-    if appearance is not None and not isinstance(appearance, Appearance):
-        raise ValueError(
-            f"appearance is a {type(appearance).__name__}; give the result of Appearance.fit, "
-            "or None."
-        )
-    pixels = as_image(image)
-    unknown = hidden_pixels(pixels, hidden)
-    log_ratio = _log_ratio(pixels, unknown, appearance, prior)
-    return Evidence(pixels, log_ratio, unknown, estimated=appearance is None)
+    @property
+    def zoom(self) -> float:
+        """Working pixels to each of the image's own."""
+        return float(np.sqrt(self.hidden.size / np.prod(self.size)))
 
-
-def refocus(evidence: Evidence, start: np.ndarray, prior: Any) -> Evidence:
-    """Estimate the map again if it took something for the object that a start passes over.
-
-    So a click on a shadow finds the shadow, even beside a more striking highlight.
-    """
-    log_ratio, taken = evidence.log_ratio, np.zeros_like(start)
-    for _ in range(_MOST_GUESSES if evidence.estimated else 0):
-        guess = ndimage.uniform_filter(log_ratio, 3) > 0
-        if (guess & start).sum() > min(0.3 * start.sum(), 0.15 * guess.sum()):
-            log_ratio = np.where(taken & ~evidence.hidden, log_ratio.min(), log_ratio)
-            return replace(evidence, log_ratio=log_ratio) if taken.any() else evidence
-        taken |= ndimage.binary_dilation(guess)
-        log_ratio = _log_ratio(evidence.image, evidence.hidden | taken, None, prior)
-    return evidence
-
-
-def beyond_chance(nats: float, share: float, pixels: int) -> bool:
-    """Whether the best patch of an image is more than its noise would offer somewhere.
-
-    The more pixels there are, the more chances noise has. A patch that is only a small ``share``
-    of the area that the examples lead one to expect has more to prove, since speckle has
-    bright specks.
-    """
-    doubt = np.clip((_SMALL_SHARE / max(share, 1e-6)) ** 1.5, 1, _MOST_DOUBT)
-    return bool(nats > doubt * np.log(pixels) / 2)
-
-
-def _log_ratio(
-    pixels: np.ndarray, hidden: np.ndarray, appearance: Appearance | None, prior: Any
-) -> np.ndarray:
-    visible = pixels[~hidden] if hidden.any() else pixels.reshape(-1, *pixels.shape[2:])
-    if len(visible) == 0 or (visible == visible[0]).all():
-        log_ratio = np.zeros(hidden.shape)
-    elif appearance is None:
-        log_ratio = estimate_log_ratio(pixels, hidden, () if prior is None else prior.templates)
-    else:
-        log_ratio = appearance.log_ratio(pixels, hidden)
-    log_ratio = np.ascontiguousarray(log_ratio, np.float32)
-    log_ratio[hidden] = 0
-    return log_ratio
+    @property
+    def working_marks(self) -> Marks:
+        """The marks, in working pixels."""
+        return self.marks.moved(self.size, self.hidden.shape)

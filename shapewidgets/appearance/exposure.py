@@ -30,6 +30,11 @@ def complete(image: np.ndarray, hidden: np.ndarray, channels: int) -> np.ndarray
         planes = planes.copy()
         planes[:, hidden] = planes[:, rows, columns]
     if len(planes) != channels:
+        if {len(planes), channels} - {1, 3}:
+            raise ValueError(
+                f"the image has {len(planes)} channels, and the examples have {channels}; give "
+                "every image the same channels."
+            )
         planes = np.repeat(planes.mean(axis=0, keepdims=True), channels, axis=0)
     return planes
 

@@ -1,7 +1,7 @@
 """What surrounds each pixel, at five scales.
 
 The image is split into channels: which side of the background a pixel is on, whether it is far
-out, its value, its roughness and, in colour, two colour differences. A pixel is described by
+out, its value, its roughness and, with several channels, their differences. A pixel is described by
 each channel smoothed at each scale, and by how rings of eight points round it differ in the
 first two. Those two saturate, so that a highlight does not outshine the shadow beside it.
 """
@@ -29,6 +29,14 @@ class Tile:
     box: tuple[slice, slice]
     planes: np.ndarray
     corner: tuple[int, int]
+
+    def within(self) -> np.ndarray:
+        """The planes on the tile's own pixels."""
+        rows, columns = (
+            slice(side.start - at, side.stop - at)
+            for side, at in zip(self.box, self.corner, strict=True)
+        )
+        return self.planes[:, rows, columns]
 
     def features(self, rows: np.ndarray, columns: np.ndarray, mirror: bool = False) -> np.ndarray:
         """One column of features for each pixel, of the image or of its left-right mirror."""
@@ -62,8 +70,15 @@ def smooth_tile(image: np.ndarray, box: tuple[slice, slice]) -> Tile:
     planes += values + _pyramid(np.abs(values[0] - values[1]), SCALES)[2:]
     if len(part) == 3:
         planes += _pyramid(part[0] - part[1], 3) + _pyramid(part[2] - part[:2].mean(axis=0), 3)
+    elif len(part) > 1:
+        planes += [blur for own in part[1:] for blur in _pyramid(own - part[0], 3)]
     padded = np.pad(planes, ((0, 0), (_REACH, _REACH), (_REACH, _REACH)), mode="edge")
     return Tile(box, padded, (top - _REACH, left - _REACH))
+
+
+def feature_count(channels: int) -> int:
+    """How many features a pixel has, in an image of so many channels."""
+    return len(_RINGED) * RING + 3 * SCALES + 5 + 4 * (channels - 1)
 
 
 def _pyramid(plane: np.ndarray, scales: int) -> list[np.ndarray]:

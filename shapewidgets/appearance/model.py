@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Sized
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
-from ..core.checks import check_choice
 from ..core.display import Displayable
+from ..core.steps import with_bar
 from ..geometry.conventions import as_meant
-from ..geometry.masks import as_region, bounding_box, signed_distance
+from ..geometry.masks import main_pieces
+from ..geometry.resizing import resize, resize_mask
 from .densities import Densities
-from .exposure import complete, normalise, typical_gauges
-from .features import HALO
-from .images import Example, as_image, hidden_pixels
+from .error import MapError
+from .evidence import Evidence
+from .exposure import complete, normalise
+from .familiarity import Familiarity, texture_signature
+from .fitting import fit_appearance
+from .images import MAX_CHANNELS, as_image, hidden_pixels, is_blank
+from .pretrained.scorer import Look, Pretrained
+from .scale import Box, Scale, Working, content_box, is_same_scale, object_size
 from .texture import Texture
 
-_MOST_EXAMPLES = 40
-_BAND = 4
-_WINDOW = 9
+# The log-odds of a frame, which is surely background.
+_FRAME = -6.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,105 +37,139 @@ class Appearance(Displayable):
     Attributes
     ----------
     model : Texture or Densities
-        Scores the pixels of a normalised image.
+        The built-in scorer, which gives log-odds for the pixels of a normalised image.
     channels : int
-        1 for grey and 3 for colour. An image of the other kind is converted.
+        Of the examples. Grey and colour images are converted to each other.
     gauges : (3,) array
         The examples' usual level, spread and contrast, against which an image's gain is set.
     temperature : float
-        Scales the scores so that their sum over a region is a log-likelihood ratio, although
+        Scales the log-odds so that their sum over a region is a log-likelihood ratio, although
         neighbouring pixels repeat each other's evidence.
+    scale : Scale or None
+        The working scale. With None, images are scored as they are.
+    pretrained : Pretrained or None
+        The scorer that adds a pretrained network's features to the built-in one's map.
+    error : MapError
+        How wrong the maps of held-out examples were.
+    familiarity : Familiarity or None
+        Tells images like the examples from images of another kind.
     """
 
     model: Texture | Densities
     channels: int
     gauges: np.ndarray
     temperature: float
+    scale: Scale | None = None
+    pretrained: Pretrained | None = None
+    error: MapError = field(default_factory=MapError)
+    familiarity: Familiarity | None = None
+
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.model, Texture | Densities)
+            and self.channels in range(1, MAX_CHANNELS + 1)
+            and self.model.fits(self.channels)
+            and np.shape(self.gauges) == (3,)
+            and np.isfinite(self.gauges).all()
+            and 0 < self.temperature <= 1
+            and isinstance(self.scale, Scale if self.pretrained else Scale | None)
+            and isinstance(self.pretrained, Pretrained | None)
+            and isinstance(self.error, MapError)
+            and isinstance(self.familiarity, Familiarity | None)
+        ):
+            raise ValueError("the parts of this appearance do not fit together; fit it again.")
 
     @classmethod
     def fit(
-        cls, images: Sequence[ArrayLike], masks: Sequence[ArrayLike], features: str = "texture"
+        cls, images: Sequence[ArrayLike], masks: Sequence[ArrayLike], features: str = "auto"
     ) -> Appearance:
         """Learn from example images and their masks.
 
         Parameters
         ----------
-        images : sequence of (H, W) or (H, W, 3) arrays
+        images : sequence of (H, W) or (H, W, channels) arrays
             They may differ in size, gain and bit depth. Of more than 40, an even 40 are used.
         masks : sequence of masks or (K, 2) outlines
             One for each image.
-        features : {"texture", "intensity"}
-            "texture" trains a small network on each pixel's surroundings. "intensity" takes
-            the densities f and g of single pixel values, as Bryner and Srivastava do.
+        features : {"auto", "pretrained", "texture", "intensity"}
+            "texture" trains a small network on each pixel's surroundings. "pretrained" adds the
+            features of DINOv2, which is downloaded once (88 MB). "auto" adds them only where
+            they do better on held-out examples, and downloads nothing if "texture" leaves little
+            to gain. "intensity" takes the densities f and g of single pixel values, as Bryner
+            and Srivastava do.
+
+        Notes
+        -----
+        The examples are split into three folds, and each fold is scored by a model of the other
+        two. Those maps decide how the scorers are weighed, the temperature that turns log-odds
+        into nats, and the error that `sample` allows for.
+
+        Examples
+        --------
+        >>> import shapewidgets as sw
+        >>> data = sw.datasets.sonar(n=7)
+        >>> appearance = sw.Appearance.fit(data.images[:6], data.masks[:6])
+        >>> appearance.log_ratio(data.images[6]).shape == data.images[6].shape
+        True
         """
-        check_choice(features, "features", ("texture", "intensity"))
-        examples = _checked_examples(images, masks)
-        gauges = typical_gauges([image for image, _, _ in examples])
-        examples = [(normalise(image, gauges), mask, hidden) for image, mask, hidden in examples]
-        held_out = (len(examples) + 1) // 3
-        trial, model = (Texture if features == "texture" else Densities).fit(examples, held_out)
-        temperature = _temperature(trial, examples[: max(held_out, 1)])
-        return cls(model, len(examples[0][0]), gauges, temperature)
+        return with_bar(fit_appearance(cls, images, as_meant(masks), features)).appearance
 
     @property
     def features(self) -> str:
-        """Which kind of model this is: "texture" or "intensity"."""
+        """Which kind of model this is: "pretrained", "texture" or "intensity"."""
+        if self.pretrained is not None:
+            return "pretrained"
         return "texture" if isinstance(self.model, Texture) else "intensity"
 
     def log_ratio(self, image: ArrayLike, hidden: ArrayLike | None = None) -> np.ndarray:
         """log f/g for each pixel: positive where it looks like the object, 0 where hidden."""
         pixels = as_image(image)
         unknown = hidden_pixels(pixels, hidden)
-        scores = self.model.score(normalise(complete(pixels, unknown, self.channels), self.gauges))
-        return np.where(unknown, np.float32(0), scores * np.float32(self.temperature))
+        scores = resize(self.evidence(pixels, unknown).log_ratio, unknown.shape)
+        return np.where(unknown, np.float32(0), scores)
+
+    def evidence(self, image: np.ndarray, hidden: np.ndarray) -> Evidence:
+        """The evidence of a checked image, at the working scale."""
+        planes = complete(image, hidden, self.channels)
+        working, look = self._best_look(planes)
+        log_odds = np.full(working.shape, _FRAME, np.float32)
+        log_odds[working.box] = look.log_odds
+        unknown = resize_mask(hidden, working.shape)
+        log_odds[unknown | is_blank(image, hidden)] = 0
+        return Evidence(
+            image,
+            log_odds * np.float32(self.temperature),
+            unknown,
+            area=self.scale.expected_area if self.scale else None,
+            error=self.error,
+            familiarity=self.familiarity.of(look.signature) if self.familiarity else 1.0,
+        )
 
     def __repr__(self) -> str:
-        return f"<Appearance: {self.features}, {'grey' if self.channels == 1 else 'colour'}>"
+        kind = {1: "grey", 3: "colour"}.get(self.channels, f"{self.channels} channels")
+        return f"<Appearance: {self.features}, {kind}>"
 
+    def _best_look(self, planes: np.ndarray) -> tuple[Working, Look]:
+        """Score an image at the zoom that shows an object most like the examples' in size."""
+        scale = self.scale
+        content = content_box(planes, scale is not None and scale.trims)
+        if scale is None:
+            return self._look(planes, content, 1.0)
+        tried = []
+        for zoom in scale.zooms(content):
+            working, look = self._look(planes, content, zoom)
+            region = main_pieces(look.log_odds, scale.pieces)
+            size = object_size(region)
+            if is_same_scale(size, scale.size):
+                return working, look
+            match = min(size / scale.size, scale.size / max(size, 1))
+            tried.append((match * look.log_odds[region].mean() if size else 0, working, look))
+        return max(tried, key=lambda trial: trial[0])[1:]
 
-def _checked_examples(images: Sequence[ArrayLike], masks: Sequence[ArrayLike]) -> list[Example]:
-    if not isinstance(images, Sized) or not isinstance(masks, Sized):
-        raise ValueError("images and masks are not both lists; give a list of each.")
-    if len(images) != len(masks) or len(images) == 0:
-        raise ValueError(
-            f"there are {len(images)} images and {len(masks)} masks; give a list of images, "
-            "and a list with one mask for each."
-        )
-    checked, masks = [], as_meant(masks)
-    for index in np.unique(np.linspace(0, len(images) - 1, _MOST_EXAMPLES).round().astype(int)):
-        image = as_image(images[index], f"image {index}")
-        mask = as_region(masks[index], image.shape, f"mask {index}")
-        hidden = hidden_pixels(image)
-        if hidden[mask].all() or hidden[~mask].all():
-            raise ValueError(f"image {index} is NaN all over one side of its mask; leave it out.")
-        if (image[~hidden] == image[~hidden][0]).all():
-            raise ValueError(f"image {index} is constant; leave it out of the examples.")
-        checked.append((image, mask, hidden))
-    channels = 3 if any(image.ndim == 3 for image, _, _ in checked) else 1
-    return [(complete(image, hidden, channels), mask, hidden) for image, mask, hidden in checked]
-
-
-def _temperature(model: Texture | Densities, examples: Sequence[Example]) -> float:
-    """The factor that makes sums of held-out scores behave as log-likelihood ratios do.
-
-    A log-likelihood ratio's variance equals the gap between its means under the two
-    hypotheses. Both are measured near the boundary, the variance with the covariances of
-    neighbouring pixels added in.
-    """
-    gaps, variances = [], []
-    for image, mask, hidden in examples:
-        window = bounding_box(mask, HALO)
-        image, mask, hidden = image[:, *window], mask[window], hidden[window]
-        box = bounding_box(mask, _BAND)
-        scores, depth = model.score(image)[box], signed_distance(mask[box])
-        band = (np.abs(depth) < _BAND) & ~hidden[box]
-        values, inside = scores[band], mask[box][band]
-        if inside.all() or not inside.any():
-            continue
-        rings = np.floor(depth[band] + _BAND).astype(int)
-        residual = np.zeros(band.shape)
-        residual[band] = values - (np.bincount(rings, values) / np.bincount(rings).clip(1))[rings]
-        nearby = ndimage.uniform_filter(residual, _WINDOW, mode="constant") * _WINDOW**2
-        gaps.append(values[inside].mean() - values[~inside].mean())
-        variances.append((residual * nearby)[band].mean())
-    return float(np.clip(sum(gaps) / max(sum(variances), 1e-9), 0.01, 1))
+    def _look(self, planes: np.ndarray, content: Box, zoom: float) -> tuple[Working, Look]:
+        working = Working.of(planes, content, zoom)
+        normal = normalise(working.planes, self.gauges)
+        log_odds = self.model.score(normal)
+        if self.pretrained is not None and self.scale is not None:
+            return working, self.pretrained.look(working.planes, log_odds, self.scale)
+        return working, Look(log_odds, texture_signature(normal, log_odds))

@@ -1,18 +1,19 @@
 """The learned appearance: a small neural network on each pixel's surroundings."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.threads import parallel_map, serial_blas
-from .features import smooth_tile, tile_boxes
+from .features import feature_count, smooth_tile, tile_boxes
 from .images import Example
 from .training import draw_pixels
 
 _LAYERS = (32, 16)
 _PIXELS = 60_000
-_ROUND = 12_000
+_ROUND, _ROUNDS, _BRIEF_ROUNDS = 12_000, 18, 8
 _CHUNK = 4096
 _SUREST = 6.0
 # The coarsest features hardly vary across small examples. Scaled up to match the others, they
@@ -28,8 +29,8 @@ class Texture:
     biases: tuple[np.ndarray, ...]
 
     @classmethod
-    def fit(cls, examples: Sequence[Example], held_out: int) -> tuple["Texture", "Texture"]:
-        """Networks trained without the first ``held_out`` examples, and then with them too."""
+    def fit(cls, examples: Sequence[Example], groups: Sequence[np.ndarray]) -> list["Texture"]:
+        """A network for each group of the examples. All but the last are trained briefly."""
         from sklearn.neural_network import MLPClassifier
 
         rng = np.random.default_rng(0)
@@ -39,30 +40,37 @@ class Texture:
         centre, spread = features.mean(axis=0), features.std(axis=0).clip(_LEAST_SPREAD)
         features = np.ascontiguousarray((features - centre) / spread)
         features += 0.15 * rng.standard_normal(features.shape, np.float32)
-        network = MLPClassifier(
-            _LAYERS,
-            alpha=0.1,
-            batch_size=250,
-            learning_rate_init=5e-3,
-            shuffle=False,
-            random_state=0,
-        )
+        owners = np.repeat(np.arange(len(examples)), [len(own) for _, own in drawn])
 
-        def train(first: int, rounds: int) -> Texture:
-            """Train on the pixels from ``first`` on, and average the later rounds' weights."""
-            history = []
-            for _ in range(rounds):
-                batch = rng.integers(first, len(labels), _ROUND)
+        def train(k: int) -> Texture:
+            """Train on one group's pixels, and average the weights of the later rounds."""
+            network = MLPClassifier(
+                _LAYERS,
+                alpha=0.1,
+                batch_size=250,
+                learning_rate_init=5e-3,
+                shuffle=False,
+                random_state=0,
+            )
+            pixels, history = np.flatnonzero(np.isin(owners, groups[k])), []
+            rounds = _ROUNDS if k == len(groups) - 1 else _BRIEF_ROUNDS
+            for batch in np.random.default_rng(k).choice(pixels, (rounds, _ROUND)):
                 network.partial_fit(features[batch], labels[batch], classes=[False, True])
                 history.append([layer.copy() for layer in network.coefs_ + network.intercepts_])
-            layers = [np.mean(kept, axis=0) for kept in zip(*history[rounds // 3 :], strict=True)]
+            layers = [np.mean(kept, axis=0) for kept in zip(*history[rounds // 2 :], strict=True)]
             weights, biases = layers[: len(layers) // 2], layers[len(layers) // 2 :]
             weights[0] = weights[0] / spread[:, None]
             biases[0] = biases[0] - centre @ weights[0]
             return cls(tuple(weights), tuple(biases))
 
-        with serial_blas:
-            return train(sum(len(part) for _, part in drawn[:held_out]), 4), train(0, 14)
+        with serial_blas:  # Training holds the GIL, so threads would not help.
+            return [train(k) for k in range(len(groups))]
+
+    def fits(self, channels: int) -> bool:
+        """Whether the layers fit each other, and images of so many channels."""
+        widths = [feature_count(channels), *(len(bias) for bias in self.biases)]
+        shapes = [np.shape(weight) for weight in self.weights if np.isfinite(weight).all()]
+        return shapes == list(itertools.pairwise(widths)) and widths[-1] == 1
 
     def score(self, image: np.ndarray) -> np.ndarray:
         """The log-odds of each pixel of a normalised (channels, H, W) image."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..appearance.evidence import gather_evidence
+from ..appearance.gathering import gather_evidence
 from ..appearance.model import Appearance
 from ..core.checks import Seed, as_array, as_count, as_generator, as_weight
 from ..core.progress import progress_bar

@@ -127,19 +127,35 @@ def boundaries(shape: ArrayLike, name: str = "the shape") -> list[np.ndarray]:
 
 def rasterize(outlines: Iterable[np.ndarray], size: tuple[int, ...]) -> np.ndarray:
     """The mask of pixels whose centres lie inside an odd number of the outlines."""
+    flips = np.zeros((size[0], size[1] + 1), np.uint8)
+    np.bitwise_xor.at(flips, crossings(outlines, size), 1)
+    return np.bitwise_xor.accumulate(flips[:, : size[1]], axis=1).view(bool)
+
+
+def crossings(outlines: Iterable[np.ndarray], size: tuple[int, ...]) -> tuple[np.ndarray, ...]:
+    """Wherever an outline crosses a row of pixels: the row, and the first column past it."""
     height, width = size[:2]
-    flips = np.zeros((height, width + 1), np.uint8)
-    for outline in outlines:
-        start = np.asarray(outline, np.float64)
-        end = np.roll(start, -1, axis=0)
-        first, last = np.ceil(np.sort([start[:, 0], end[:, 0]], axis=0)).clip(0, height).astype(int)
-        spans = last - first
-        edge = np.repeat(np.arange(len(start)), spans)
-        rows = first[edge] + np.arange(len(edge)) - np.repeat(spans.cumsum() - spans, spans)
-        a, b = start[edge], end[edge]
-        columns = a[:, 1] + (rows - a[:, 0]) / (b[:, 0] - a[:, 0]) * (b[:, 1] - a[:, 1])
-        np.bitwise_xor.at(flips, (rows, np.ceil(columns).clip(0, width).astype(int)), 1)
-    return np.bitwise_xor.accumulate(flips[:, :width], axis=1).view(bool)
+    loops = [np.zeros((0, 2)), *(np.asarray(outline, np.float64) for outline in outlines)]
+    start = np.concatenate(loops)
+    end = np.concatenate([part for loop in loops for part in (loop[1:], loop[:1])])
+    first, last = np.ceil(np.sort([start[:, 0], end[:, 0]], axis=0)).clip(0, height).astype(int)
+    spans = last - first
+    edge = np.repeat(np.arange(len(start)), spans)
+    rows = first[edge] + np.arange(len(edge)) - np.repeat(spans.cumsum() - spans, spans)
+    a, b = start[edge], end[edge]
+    columns = a[:, 1] + (rows - a[:, 0]) / (b[:, 0] - a[:, 0]) * (b[:, 1] - a[:, 1])
+    return rows, np.ceil(columns).clip(0, width).astype(int)
+
+
+def over_border(contours: Iterable[np.ndarray], size: tuple[int, ...]) -> list[np.ndarray]:
+    """Contours moved beyond the image's border where they rest on it, to hold the pixels there."""
+    last = np.subtract(size[:2], 1 + 2 * MARGIN)
+    return [points - (points < 2 * MARGIN) + (points > last) for points in contours]
+
+
+def mask_within(contours: Iterable[np.ndarray], size: tuple[int, ...]) -> np.ndarray:
+    """The pixels inside a solver's contours."""
+    return rasterize(over_border(contours, size), size)
 
 
 def signed_distance(mask: np.ndarray) -> np.ndarray:
@@ -149,3 +165,14 @@ def signed_distance(mask: np.ndarray) -> np.ndarray:
     outside = ndimage.distance_transform_edt(~mask) - 0.5
     inside = ndimage.distance_transform_edt(mask) - 0.5
     return np.where(mask, -inside, outside).astype(np.float32)
+
+
+def main_pieces(field: np.ndarray, count: int) -> np.ndarray:
+    """Where a field is positive: its ``count`` heaviest pieces, less any that are mere specks."""
+    positive = field > 0
+    pieces, _ = ndimage.label(positive, TOUCHING)
+    masses = np.bincount(pieces[positive], field[positive], 1)
+    heaviest = np.argsort(-masses)[:count]
+    kept = np.zeros(len(masses), bool)
+    kept[heaviest] = masses[heaviest] > masses.max() / 10
+    return kept[pieces]

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .masks import as_region, is_outline, rasterize
 from .outlines import as_outline
+from .stack import MaskStack
 
 # Two outlines have no pixel grid of their own, so they are compared on one of this size.
 _GRID = 1024
@@ -60,3 +61,9 @@ def _on_one_grid(a: ArrayLike, b: ArrayLike) -> list[np.ndarray]:
     points = np.concatenate(outlines)
     low, scale = points.min(axis=0), _GRID / np.ptp(points, axis=0)
     return [rasterize([(outline - low) * scale - 0.5], (_GRID, _GRID)) for outline in outlines]
+
+
+def expected_overlap(samples: MaskStack, mask: np.ndarray) -> float:
+    """The mean intersection over union of a mask with plausible truths."""
+    shared = samples.sums(mask)
+    return float(np.mean(shared / np.maximum(samples.sums() + mask.sum() - shared, 1)))

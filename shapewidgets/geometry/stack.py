@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ..core.checks import check_pixels
+from .masks import crossings, over_border
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +64,19 @@ class MaskStack(NDArrayOperatorsMixin):
         """Store masks that are each given as start, stop, start, stop and so on."""
         runs = np.concatenate([np.zeros(0, np.int32), *ends]).reshape(-1, 2)
         return cls(image_shape, runs, np.cumsum([0, *(len(each) // 2 for each in ends)]))
+
+    @classmethod
+    def of_outlines(
+        cls, shapes: Iterable[Iterable[np.ndarray]], image_shape: Sequence[int]
+    ) -> "MaskStack":
+        """Store masks that are each given by their contours, without drawing them."""
+        size, ends = (int(image_shape[0]), int(image_shape[1])), []
+        for contours in shapes:
+            rows, columns = crossings(over_border(contours, size), size)
+            places, counts = np.unique(rows * (size[1] + 1) + columns, return_counts=True)
+            places = places[counts % 2 == 1]
+            ends.append((places - places // (size[1] + 1)).astype(np.int32))
+        return cls.of_runs(ends, size)
 
     @classmethod
     def join(cls, stacks: Iterable["MaskStack"]) -> "MaskStack":

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ..core.checks import as_array
 from .masks import as_region, is_outline, largest_component, outlines_of
 from .outlines import as_outline
+from .resizing import move_points, resize_mask
 
 _POINT_RADIUS = 2.5
 
@@ -23,6 +24,16 @@ class Start:
     def is_point(self) -> bool:
         """Whether only a place was given, and no shape."""
         return len(self.points) == 1
+
+    def moved(self, shape: tuple[int, ...]) -> "Start":
+        """The same start on a grid of another shape."""
+        if shape == self.mask.shape:
+            return self
+        points = move_points(self.points, self.mask.shape, shape)
+        mask = resize_mask(self.mask, shape)
+        if self.is_point or not mask.any():
+            return as_start(points.mean(axis=0).clip(0, np.subtract(shape, 1)), shape)
+        return Start(points, mask)
 
 
 def as_start(init: ArrayLike, size: tuple[int, ...]) -> Start:

@@ -17,9 +17,10 @@ from numpy.lib import format as npy
 from .access import FilePath, as_path, reading, writing
 from .encoding import ARRAY_KINDS, decode, encode
 from .formats.arrays import array_header
+from .migration import from_version_1
 
 FORMAT = "shapewidgets"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 4 * 2**30
 MAX_MANIFEST_BYTES = 64 * 2**20
 
@@ -68,11 +69,12 @@ def load(path: FilePath) -> Any:
         if file.read(2) != b"PK":
             raise _foreign(path.name)
         with zipfile.ZipFile(file) as archive:
-            content = _read_manifest(archive, os.fstat(file.fileno()).st_size, path.name)
-            return decode(content, functools.cache(functools.partial(_read_array, archive)))
+            content, version = _read_manifest(archive, os.fstat(file.fileno()).st_size, path.name)
+            arrays = functools.cache(functools.partial(_read_array, archive))
+            return decode(content, arrays, from_version_1 if version == 1 else None)
 
 
-def _read_manifest(archive: zipfile.ZipFile, file_size: int, name: str) -> Any:
+def _read_manifest(archive: zipfile.ZipFile, file_size: int, name: str) -> tuple[Any, int]:
     if _MANIFEST not in archive.namelist():
         raise _foreign(name)
     total = sum(member.file_size for member in archive.infolist())
@@ -87,7 +89,7 @@ def _read_manifest(archive: zipfile.ZipFile, file_size: int, name: str) -> Any:
             f"{name} has format version {manifest['version']}, and this shapewidgets reads up to "
             f"{VERSION}; install a newer shapewidgets."
         )
-    return manifest["content"]
+    return manifest["content"], manifest["version"]
 
 
 def _read_array(archive: zipfile.ZipFile, position: int) -> np.ndarray:

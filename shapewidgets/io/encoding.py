@@ -1,6 +1,7 @@
 """Objects as a JSON tree and a list of arrays, and back."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import math
@@ -12,6 +13,8 @@ import numpy as np
 from .archive_types import SAVED_TYPES, saved_class
 
 ARRAY_KINDS = "biufcUS"
+
+Migration = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 
 def encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -45,25 +48,30 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
     )
 
 
-def decode(node: Any, array: Callable[[int], np.ndarray]) -> Any:
-    """The value that `encode` described, given a way to fetch its arrays."""
+def decode(node: Any, array: Callable[[int], np.ndarray], migrate: Migration | None = None) -> Any:
+    """The value that `encode` described, given a way to fetch its arrays.
+
+    ``migrate`` takes a type's name and its fields in an older format, and gives today's fields.
+    """
+    inner = functools.partial(decode, array=array, migrate=migrate)
     match node:
         case None | bool() | int() | float() | str():
             return node
         case list():
-            return tuple(decode(item, array) for item in node)
+            return tuple(map(inner, node))
         case {"array": int(position)}:
             return array(position)
         case {"scalar": [str(kind), item]} if np.dtype(kind).kind in "biufU":
-            return np.dtype(kind).type(decode(item, array))
+            return np.dtype(kind).type(inner(item))
         case {"float": str(text)}:
             return float(text)
         case {"bytes": str(digits)}:
             return bytes.fromhex(digits)
         case {"dict": list(pairs)}:
-            return {decode(key, array): decode(item, array) for key, item in pairs}
+            return {inner(key): inner(item) for key, item in pairs}
         case {"type": str(name), "fields": dict(fields)}:
-            return saved_class(name)(**{key: decode(item, array) for key, item in fields.items()})
+            made, values = saved_class(name), {key: inner(item) for key, item in fields.items()}
+            return made(**(migrate(name, values) if migrate else values))
     raise ValueError(f"it has the unknown entry {str(node)[:60]}")
 
 

@@ -125,7 +125,7 @@ def _drawn_outcomes(examples: Dataset | Batch, model: Model) -> list[Outcome]:
     if model.finder is not None:
         each = zip(names, examples.images, drawn_objects(examples, model.finder), strict=True)
         return [
-            replace(Outcome.of(name, objects, None), status=DRAWN, digest=pixel_digest(image))
+            replace(Outcome.of(name, objects), status=DRAWN, digest=pixel_digest(image))
             for name, image, objects in each
         ]
     return [

@@ -1,18 +1,22 @@
 """Trial cases made from training examples, each solved by a prior that has not seen it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import ndimage
 
-from ..appearance.evidence import Evidence, gather_evidence
+from ..appearance.evidence import Evidence
+from ..appearance.examples import chosen_examples
+from ..appearance.fitting import Fitted, fit_appearance
+from ..appearance.gathering import Scorer, gather_evidence
 from ..appearance.model import Appearance
 from ..core.labels import as_labels, classes_of
-from ..core.threads import parallel_map
+from ..core.steps import Progress, evenly
 from ..datasets.dataset import Dataset
-from ..geometry.masks import as_region, bounding_box, largest_component
+from ..geometry.masks import as_region, bounding_box
+from ..geometry.resizing import resize_mask, zoomed
 from ..priors.elastic.prior import ElasticPrior
 from ..priors.kernel.prior import KernelPrior
 from ..solvers.segmentation import segment
@@ -26,81 +30,100 @@ _FOLDS = 3
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """An image's evidence, a prior learnt without it, and the answer."""
+    """An image's evidence, a prior learnt without it, the answer, and the example and its fold."""
 
     evidence: Evidence
     prior: Prior
     truth: np.ndarray
+    index: int = 0
+    fold: int = 0
     simulated: bool = False
 
 
 def held_out_cases(
-    examples: Dataset, prior: Prior, appearance: Appearance | None
-) -> Iterator[list[Case]]:
-    """Up to a dozen cases, a fold at a time, with the prior and the appearance fitted again."""
-    several = isinstance(prior, KernelPrior) and len(prior.classes) > 1
-    labels = as_labels(examples.labels if several else None, len(examples))
-    for held, kept in _folds(labels):
-        images, masks = zip(*examples[kept], strict=True)
-        others = _refit(prior, masks, [labels[k] for k in kept])
-        look = appearance and Appearance.fit(images, masks, appearance.features)
+    examples: Dataset, prior: Prior, appearance: Scorer | None
+) -> Generator[Progress, None, list[Case]]:
+    """Cases from the examples, with the prior and any `Appearance` fitted again without each."""
+    order = class_order(examples)
+    if isinstance(appearance, Appearance):
+        fitted = yield from learn_appearance(examples, appearance.features)
+        return cases_of(examples, prior, fitted)
+    chosen, cases = order[evenly(len(order), _MOST_CASES)], []
+    for fold in range(_FOLDS if len(examples) >= FEWEST_EXAMPLES else 0):
+        yield Progress(fold / _FOLDS, "Holding out examples…")
+        others = _without(prior, examples, chosen[fold::_FOLDS])
+        for index in chosen[fold::_FOLDS].tolist():
+            evidence = gather_evidence(examples.images[index], appearance, prior=others)
+            truth = as_region(examples.masks[index], evidence.size)
+            cases.append(Case(evidence, others, truth, index, fold))
+    return cases
 
-        def case(index: int, others: Prior = others, look: Any = look) -> Case:
-            image, mask = examples[int(index)]
-            evidence = gather_evidence(image, look, prior=others)
-            return Case(evidence, others, _truth(prior, as_region(mask, evidence.hidden.shape)))
 
-        yield parallel_map(case, held)
+def learn_appearance(examples: Dataset, features: str) -> Generator[Progress, None, Fitted]:
+    """Fit an appearance to examples in `class_order`, so that each fold has every class."""
+    ordered = examples[class_order(examples)]
+    return fit_appearance(Appearance, ordered.images, ordered.masks, features)
 
 
-def planted_cases(prior: ElasticPrior | KernelPrior, evidence: Evidence) -> Iterator[list[Case]]:
+def cases_of(
+    examples: Dataset, prior: Prior, fitted: Fitted, most: int = _MOST_CASES
+) -> list[Case]:
+    """Up to ``most`` cases from what `learn_appearance` held out. It takes three examples.
+
+    Only the masks of ``examples`` are used, and they are in the prior's pixels.
+    """
+    if len(examples) < FEWEST_EXAMPLES:
+        return []
+    indices, cases = class_order(examples)[chosen_examples(len(examples))], []
+    tried = evenly(len(indices), most)
+    for fold, members in enumerate(fitted.folds):
+        if len(held := np.intersect1d(members, tried)):
+            others = _without(prior, examples, indices[held])
+            cases += [
+                Case(fitted.held_out[k], others, fitted.masks[k], int(indices[k]), fold)
+                for k in held
+            ]
+    return sorted(cases, key=lambda case: case.index)
+
+
+def class_order(examples: Dataset) -> np.ndarray:
+    """The examples' indices, one class after another."""
+    return np.argsort(classes_of(as_labels(examples.labels, len(examples)))[1], kind="stable")
+
+
+def planted_cases(prior: ElasticPrior | KernelPrior, evidence: Evidence) -> list[Case]:
     """Cases for a prior whose training images are not at hand.
 
     Each of its shapes is planted in a log-ratio map that has the contrast of a given image's,
     and that image's own noise, shifted. There are none if the image shows no object.
     """
-    inside = segment(evidence, prior).mask
+    inside = segment(evidence, prior).working_mask
     if not inside.any() or inside.all():
-        return
+        return []
     near = ndimage.maximum_filter(inside, 2 * int(np.sqrt(inside.sum()) / 2) + 3)
     regions = evidence.log_ratio[near & ~inside], evidence.log_ratio[inside]
     means = np.array([region.mean() for region in regions])
     noise = (evidence.log_ratio - means[inside.astype(int)])[bounding_box(near)]
-    labels = getattr(prior, "labels", (0,) * len(prior.examples))
-    rng = np.random.default_rng(0)
-    for held, kept in _folds(labels):
-        others = _refit(prior, [prior.examples[k] for k in kept], [labels[k] for k in kept])
-        cases = []
-        for index in held:
-            shape = _truth(prior, as_region(prior.examples[index], allow_blank=True))
+    shapes = [prior.represent(as_region(shape, allow_blank=True)) for shape in prior.examples]
+    examples, cases = Dataset(shapes, shapes, prior.labels), []
+    chosen, rng = class_order(examples)[evenly(len(shapes), _MOST_CASES)], np.random.default_rng(0)
+    for fold in range(_FOLDS if len(shapes) >= FEWEST_EXAMPLES else 0):
+        others = _without(prior, examples, chosen[fold::_FOLDS])
+        for index in chosen[fold::_FOLDS].tolist():
+            shape = resize_mask(shapes[index], zoomed(shapes[index].shape, evidence.zoom))
             truth = np.pad(shape, max(shape.shape) // 3 + 2)
             shifted = np.roll(noise, rng.integers(noise.shape), (0, 1))
             rows, columns = truth.shape
             field = np.pad(shifted, ((0, rows), (0, columns)), "symmetric")[:rows, :columns]
             field = (field + means[truth.astype(int)]).astype(np.float32)
             planted = Evidence(field, field, np.zeros_like(truth))
-            cases.append(Case(planted, others, truth, simulated=True))
-        yield cases
+            cases.append(Case(planted, others, truth, index, fold, simulated=True))
+    return cases
 
 
-def _folds(labels: Sequence[Any]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Held and kept indices, even across classes. Plentiful examples need only one fold."""
-    count = len(labels)
-    if count < FEWEST_EXAMPLES:
-        return
-    order = np.argsort(classes_of(labels)[1], kind="stable")
-    tried = order[np.unique(np.linspace(0, count - 1, _MOST_CASES).round().astype(int))]
-    folds = 1 if count >= _FOLDS * _MOST_CASES else _FOLDS
-    for fold in range(folds):
-        yield tried[fold::folds], np.setdiff1d(order, tried[fold::folds])
-
-
-def _refit(prior: Prior, shapes: Any, labels: Sequence[Any]) -> Prior:
-    """A prior of the same kind and options, learnt from other shapes."""
-    if isinstance(prior, KernelPrior):
-        return prior.refit(shapes, labels)
-    return None if prior is None else ElasticPrior.fit(shapes, prior.invariance)
-
-
-def _truth(prior: Prior, mask: np.ndarray) -> np.ndarray:
-    return largest_component(mask) if isinstance(prior, ElasticPrior) else mask
+def _without(prior: Prior, examples: Dataset, held: np.ndarray) -> Prior:
+    """A prior of the same kind and options, learnt from the other examples."""
+    if prior is None:
+        return None
+    kept = examples[np.setdiff1d(np.arange(len(examples)), held)]
+    return prior.refit(list(kept.masks), kept.labels if len(prior.classes) > 1 else None)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.checks import check_choice
 from ..core.labels import as_labels
+from ..core.steps import evenly
 from ..datasets.dataset import Dataset
 from ..geometry.masks import as_mask, bounding_box
 from ..objects.finder import ObjectFinder
@@ -24,7 +25,7 @@ def holds_many(examples: Dataset, objects: str = "auto") -> bool:
     check_choice(objects, "objects", OBJECTS)
     if objects != "auto":
         return objects == "many"
-    masks = examples[_evenly(len(examples), _JUDGED)].masks
+    masks = examples[evenly(len(examples), _JUDGED)].masks
     return are_many(read_instances([_reduced(np.asarray(mask)) for mask in masks]))
 
 
@@ -33,7 +34,7 @@ def iter_fit_many(examples: Dataset) -> Iterator[tuple[Dataset, Training]]:
     order = np.arange(len(examples))
     if examples.labels is not None:  # So that an even choice has every class.
         order = np.argsort([str(label) for label in examples.labels], kind="stable")
-    examples = examples[order[_evenly(len(examples), _MOST_IMAGES)]]
+    examples = examples[order[evenly(len(examples), _MOST_IMAGES)]]
     instances = _instances(examples)
     shapes = whole_objects([each.labels for each in instances], _MOST_SHAPES)
     singly = Dataset(shapes, shapes)
@@ -59,7 +60,3 @@ def _reduced(mask: np.ndarray) -> np.ndarray:
     for axis in (0, 1):
         mask = np.fmax.reduceat(mask, np.arange(0, mask.shape[axis], step), axis)
     return mask
-
-
-def _evenly(count: int, most: int) -> np.ndarray:
-    return np.unique(np.linspace(0, count - 1, most).round().astype(int))

@@ -1,22 +1,23 @@
 """Everything that is learnt from a set of examples, in one object."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..appearance.evidence import Evidence
-from ..appearance.model import Appearance
-from ..core.checks import check_choice
-from ..core.steps import last
-from ..core.threads import parallel_map
+from ..appearance.fitting import FEATURES
+from ..appearance.gathering import Scorer
+from ..core.checks import Seed, check_choice
+from ..core.steps import Progress, last, retold, with_bar, within
 from ..datasets.dataset import Dataset
-from ..geometry.masks import as_region, largest_component
-from ..geometry.overlap import region_distance
-from ..objects.appearance import CrowdAppearance
+from ..geometry.masks import as_region
+from ..geometry.resizing import resize_mask, zoomed
 from ..objects.finder import ObjectFinder
+from ..objects.sampling import sample_objects
 from ..priors.elastic.prior import ElasticPrior
 from ..priors.kernel.prior import KernelPrior
 from ..results.measurements import MEASUREMENTS, measurement_errors
@@ -25,15 +26,14 @@ from ..results.samples import Samples
 from ..results.segmentation import Segmentation
 from ..solvers.sampling import iter_sample
 from ..solvers.segmentation import segment
-from .cases import Case, Prior, held_out_cases
+from .cases import Prior, learn_appearance
 from .many import holds_many, iter_fit_many
-from .tuning import search
-
-PRIORS = ("auto", "affine", "similarity", "kernel", "none")
+from .reliability import Reliability, calibrate
+from .selection import PRIORS, choose, fit_prior
 
 _N_SAMPLES = 200
-# One outline is too little for examples that lose this share of their area to it.
-_MOST_LOSS = 0.08
+# A held-out IoU below this is poor. An example is suspect below this share of the median IoU.
+_POOR = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,24 +49,30 @@ class Model:
     settings : dict
         Keyword arguments for `sample` if the prior is a `KernelPrior`, or else for `segment`.
     errors : (n, 6) array or None
-        How far off the measurements of held-out examples were. They give the intervals.
+        How far off the measurements of held-out examples were.
     distances : (n,) array or None
         d_bin of the held-out examples: what to expect on new images.
     finder : ObjectFinder or None
         What finds many objects in an image. None in a model of one object.
+    tested : (n,) array or None
+        The example that each of ``distances`` belongs to.
+    reliability : Reliability or None
+        How well the bounds and the confidence held on those examples. It shows itself as a plot.
     """
 
     prior: Prior = None
-    appearance: Appearance | CrowdAppearance | None = None
+    appearance: Scorer | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     errors: np.ndarray | None = None
     distances: np.ndarray | None = None
     finder: ObjectFinder | None = None
+    tested: np.ndarray | None = None
+    reliability: Reliability | None = None
 
     def __post_init__(self) -> None:
         if not (
             isinstance(self.prior, ElasticPrior | KernelPrior | None)
-            and isinstance(self.appearance, Appearance | CrowdAppearance | None)
+            and (self.appearance is None or hasattr(self.appearance, "log_ratio"))
             and isinstance(self.settings, dict)
             and (self.errors is None or np.shape(self.errors)[1:] == (len(MEASUREMENTS),))
         ):
@@ -74,7 +80,13 @@ class Model:
 
     @classmethod
     def fit(
-        cls, examples: Dataset, prior: str = "auto", tune: bool = False, *, objects: str = "auto"
+        cls,
+        examples: Dataset,
+        prior: str = "auto",
+        tune: bool = False,
+        *,
+        objects: str = "auto",
+        features: str = "auto",
     ) -> "Model":
         """Learn a prior and an appearance, and measure their error on held-out examples.
 
@@ -83,38 +95,81 @@ class Model:
         examples : Dataset
             Three or more are needed for intervals and for tuning. Empty masks are passed over.
         prior : {"auto", "affine", "similarity", "kernel", "none"}
-            "auto" is "kernel" for several classes or for shapes with holes or in pieces, and
-            otherwise "affine".
+            "auto" is "kernel" for several classes. For shapes with holes or in pieces it is
+            "kernel" or "none", and otherwise "affine" at one of three weights: whichever does
+            best on held-out examples.
         tune : bool
             Whether to choose the settings as `tune` does.
         objects : {"auto", "one", "many"}
             Whether an image has one object, perhaps in pieces, or many. With many, a mask may be
             a label image, objects may be left out of it, and `apply` returns `Objects`.
+        features : {"auto", "pretrained", "texture", "intensity"}
+            As in `Appearance.fit`, for one object.
+
+        Warns
+        -----
+        UserWarning
+            If the held-out overlap is poor, or an example's mask seems to miss its object.
+
+        Examples
+        --------
+        >>> import shapewidgets as sw
+        >>> data = sw.datasets.sonar(n=7)
+        >>> sw.Model.fit(data[:6]).apply(data.images[6]).confidence > 0.5
+        True
         """
-        return last(iter_fit(examples, prior, tune, objects)).model
+        model = with_bar(iter_fit(examples, prior, tune, objects, features))
+        for problem in problems(model, with_objects(examples)):
+            warnings.warn(problem, stacklevel=2)
+        return model
 
     @property
     def sampling(self) -> bool:
         """Whether the model draws samples, as it does with a kernel prior."""
         return isinstance(self.prior, KernelPrior) and self.finder is None
 
-    def apply(self, image: ArrayLike | Evidence) -> Segmentation | Samples | Objects:
-        """Segment or sample one image."""
+    def apply(
+        self,
+        image: ArrayLike | Evidence,
+        *,
+        inside: ArrayLike | None = None,
+        outside: ArrayLike | None = None,
+    ) -> Segmentation | Samples | Objects:
+        """The result for one image, which has a ``mask`` and a ``confidence``.
+
+        ``inside`` and ``outside`` are (row, column) points or masks, as in `segment`.
+        """
         if self.finder is not None:
-            return self.finder.find(image.image if isinstance(image, Evidence) else image)
-        assert not isinstance(self.appearance, CrowdAppearance)
-        if isinstance(self.prior, KernelPrior):
-            # Unlike sample, this shows no progress bar, which a worker must not do.
-            stages = iter_sample(image, self.prior, appearance=self.appearance, **self.settings)
-            return last(stages)
-        return segment(image, self.prior, self.appearance, **self.settings)
+            pixels = image.image if isinstance(image, Evidence) else image
+            return self.finder.find(pixels, inside, outside)
+        marks: dict[str, Any] = {"inside": inside, "outside": outside}
+        if self.sampling:  # Unlike sample, this shows no progress bar, which a worker must not do.
+            options = self.settings | marks
+            return last(iter_sample(image, self.prior, appearance=self.appearance, **options))
+        return segment(image, self.prior, self.appearance, **self.settings | marks)
+
+    def sample(
+        self,
+        image: ArrayLike | Evidence,
+        n_samples: int = _N_SAMPLES,
+        *,
+        inside: ArrayLike | None = None,
+        outside: ArrayLike | None = None,
+        rng: Seed = 0,
+    ) -> Samples:
+        """Plausible masks of one image, whatever the prior, with their confidence bounds."""
+        if self.finder is not None:
+            pixels = image.image if isinstance(image, Evidence) else image
+            return sample_objects(self.finder.find(pixels, inside, outside), n_samples, rng)
+        options = {k: v for k, v in self.settings.items() if k not in ("init", "max_steps")}
+        options |= {"n_samples": n_samples, "rng": rng, "inside": inside, "outside": outside}
+        return last(iter_sample(image, self.prior, appearance=self.appearance, **options))
 
     def __repr__(self) -> str:
         if self.finder is not None:
             return "<Model: many objects>"
-        kind = "kernel" if self.sampling else getattr(self.prior, "invariance", "no")
-        look = "no" if self.appearance is None else self.appearance.features
-        return f"<Model: {kind} prior, {look} appearance>"
+        look = "no" if self.appearance is None else getattr(self.appearance, "features", "own")
+        return f"<Model: {self.prior.name if self.prior else 'no'} prior, {look} appearance>"
 
 
 @dataclass(frozen=True)
@@ -127,46 +182,68 @@ class Fitting:
 
 
 def iter_fit(
-    examples: Dataset, prior: str = "auto", tune: bool = False, objects: str = "auto"
-) -> Iterator[Fitting]:
+    examples: Dataset,
+    prior: str = "auto",
+    tune: bool = False,
+    objects: str = "auto",
+    features: str = "auto",
+) -> Generator[Fitting, None, Model]:
     """`Model.fit` in short steps. The last holds its result."""
     check_choice(prior, "prior", PRIORS)
+    check_choice(features, "features", FEATURES)
     examples = with_objects(examples)
     if holds_many(examples, objects):
-        yield from _iter_fit_many(examples, "similarity" if prior == "auto" else prior)
-        return
-    shapes = _fit_prior(examples, prior)
-    yield Fitting(Model(shapes), 0.1, "Learning the appearance…")
-    appearance = Appearance.fit(list(examples.images), list(examples.masks))
-    model = Model(shapes, appearance)
-    yield Fitting(model, 0.2, "Holding out examples…")
-    cases: list[Case] = []
-    for fold in held_out_cases(examples, shapes, appearance):
-        cases += fold
-        yield Fitting(model, 0.2 + 0.02 * len(cases), "Holding out examples…")
-    settings: dict[str, Any] = {"n_samples": _N_SAMPLES} if model.sampling else {}
-    tuned = ""
-    for tuning in search(cases, shapes, model.sampling) if tune else ():
-        settings, tuned = settings | tuning.settings, tuning.summary
-        yield Fitting(model, 0.3 + 0.6 * tuning.progress, tuned)
-    found = parallel_map(lambda case: Model(case.prior, None, settings).apply(case.evidence), cases)
-    pairs = [(result.mask, case.truth) for result, case in zip(found, cases, strict=True)]
-    errors = [measurement_errors(mask, truth) for mask, truth in pairs if mask.any()]
-    distances = np.array([region_distance(mask, truth) for mask, truth in pairs])
-    table = np.reshape(errors, (-1, len(MEASUREMENTS)))
-    summary = "Three examples or more are needed to estimate the error."
-    if cases:
-        summary = f"Mean overlap on held-out examples: {1 - distances.mean():.0%}. {tuned}"
-    yield Fitting(Model(shapes, model.appearance, settings, table, distances), 1, summary.strip())
+        work = _fit_many(examples, "similarity" if prior == "auto" else prior)
+    else:
+        work = _fit_one(examples, prior, tune, features)
+    model, summary = yield from retold(work, lambda s: Fitting(Model(), s.progress, s.summary))
+    yield Fitting(model, 1, " ".join([summary, *problems(model, examples)]))
+    return model
 
 
-def _iter_fit_many(examples: Dataset, prior: str) -> Iterator[Fitting]:
+def _fit_one(
+    examples: Dataset, prior: str, tune: bool, features: str
+) -> Generator[Progress, None, tuple[Model, str]]:
+    masks = [
+        as_region(mask, name=f"the mask of {name}")
+        for name, mask in zip(_names(examples), examples.masks, strict=True)
+    ]
+    fitted = yield from within(learn_appearance(examples, features), 0, 0.7)
+    # Shapes far larger than the working scale are learnt at that scale, which is much quicker.
+    zoom = fitted.appearance.scale.zoom if fitted.appearance.scale.zoom < 0.5 else 1
+    masks = [resize_mask(mask, zoomed(mask.shape, zoom)) for mask in masks]
+    choice = yield from within(
+        choose(Dataset(masks, masks, examples.labels), fitted, prior, tune), 0.7, 0.99
+    )
+    error, reliability = calibrate(fitted.appearance.error, choice.cases, choice.answers)
+    pairs = zip(choice.answers, choice.cases, strict=True)
+    errors = [measurement_errors(answer, case.truth) for answer, case in pairs if answer.any()]
+    model = Model(
+        choice.prior and choice.prior.scaled(1 / zoom),
+        replace(fitted.appearance, error=error),
+        choice.settings,
+        np.reshape(errors, (-1, len(MEASUREMENTS))),
+        choice.distances,
+        tested=np.array([case.index for case in choice.cases], int),
+        reliability=reliability,
+    )
+    if model.sampling:
+        model.settings["n_samples"] = _N_SAMPLES
+        if "kernel_size" in model.settings:
+            model.settings["kernel_size"] /= zoom
+    if not choice.cases:
+        return model, "Three examples or more are needed to estimate the error."
+    overlap = f"Mean overlap on held-out examples: {1 - choice.distances.mean():.0%}."
+    return model, f"{overlap} {choice.summary}".strip()
+
+
+def _fit_many(examples: Dataset, prior: str) -> Generator[Progress, None, tuple[Model, str]]:
     for singly, step in iter_fit_many(examples):
-        model = Model()
         if step.finder is not None and step.overlaps is not None:
-            parts = _fit_prior(singly, prior), step.finder.appearance
-            model = Model(*parts, distances=1 - step.overlaps, finder=step.finder)
-        yield Fitting(model, step.progress, step.summary)
+            parts = fit_prior(singly, prior), step.finder.appearance
+            return Model(*parts, distances=1 - step.overlaps, finder=step.finder), step.summary
+        yield Progress(step.progress, step.summary)
+    raise AssertionError("the last step of a fit holds its result")
 
 
 def with_objects(examples: Dataset) -> Dataset:
@@ -180,25 +257,40 @@ def with_objects(examples: Dataset) -> Dataset:
 
 
 def suspects(model: Model, examples: Dataset) -> list[str]:
-    """The names of a model's examples whose shapes are unlike the others, worst first."""
+    """The names of a model's examples that may be wrong, worst first.
+
+    Their masks miss what the other examples find in their images, or are unlike the others.
+    """
     scores = np.zeros(0) if model.prior is None or model.finder else model.prior.outlier_scores
-    return [_names(examples)[index] for index in np.argsort(-scores) if scores[index] > 2]
+    odd = [index for index in np.argsort(-scores).tolist() if scores[index] > 2]
+    return [_names(examples)[index] for index in dict.fromkeys(_missed(model) + odd)]
+
+
+def problems(model: Model, examples: Dataset) -> list[str]:
+    """A sentence for each sign that a model should not be trusted."""
+    found = []
+    if model.distances is not None and len(model.distances) and model.distances.mean() > 1 - _POOR:
+        found.append(
+            f"The model overlaps held-out examples by only {1 - model.distances.mean():.0%}, so "
+            "expect poor results. Check that each mask marks the object, or add examples."
+        )
+    if missed := [_names(examples)[index] for index in _missed(model)]:
+        found.append(
+            f"The other examples find something else in {', '.join(missed)}; check "
+            f"{'its mask' if len(missed) == 1 else 'their masks'}."
+        )
+    return found
+
+
+def _missed(model: Model) -> list[int]:
+    """The examples whose held-out overlap is far below the others', worst first."""
+    if model.tested is None or model.distances is None or not len(model.tested):
+        return []
+    overlaps = 1 - model.distances
+    order = np.argsort(overlaps, kind="stable")
+    return model.tested[order[overlaps[order] < _POOR * np.median(overlaps)]].tolist()
 
 
 def _names(examples: Dataset) -> list[str]:
     numbers = (f"image {index}" for index in range(len(examples)))
     return list(map(str, numbers if examples.names is None else examples.names))
-
-
-def _fit_prior(examples: Dataset, kind: str) -> Prior:
-    masks = [
-        as_region(mask, name=f"the mask of {name}")
-        for name, mask in zip(_names(examples), examples.masks, strict=True)
-    ]
-    if kind == "auto":
-        several = examples.labels is not None and len(set(examples.labels)) > 1
-        loss = np.mean([region_distance(mask, largest_component(mask)) for mask in masks])
-        kind = "kernel" if several or loss > _MOST_LOSS else "affine"
-    if kind == "kernel":
-        return KernelPrior.fit(masks, examples.labels)
-    return None if kind == "none" else ElasticPrior.fit(masks, kind)

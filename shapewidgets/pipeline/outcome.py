@@ -9,15 +9,15 @@ import numpy as np
 from ..geometry.masks import outlines_of
 from ..geometry.stack import MaskStack
 from ..io.exports import outlines_for
-from ..results.measurements import columns_of, intervals, measure, physical_columns
+from ..results.measurements import columns_of, measure, physical_columns, sampled_intervals
 from ..results.objects import Object, Objects
 from ..results.samples import Samples
 from ..results.segmentation import Segmentation
 
 FOUND, NOT_FOUND, DRAWN, FAILED = "found", "nothing found", "drawn", "failed"
+UNFAMILIAR = "unlike the examples"
 
 _PLACE = ("object", "touches_border", "share_in_image")
-_MEASURED_SAMPLES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,11 +27,12 @@ class Outcome:
     Attributes
     ----------
     name : str
-    status : {"found", "nothing found", "drawn", "failed"}
+    status : {"found", "nothing found", "unlike the examples", "drawn", "failed"}
+        An image unlike the examples has a result, which should not be trusted.
     problem : str
         Why the image failed.
     confidence : float
-        From 0 to 1, for ranking the results of one model.
+        The expected intersection over union with the truth.
     contours : tuple of (K, 2) arrays
     region : MaskStack or None
         The one mask that ``mask`` unpacks.
@@ -70,10 +71,8 @@ class Outcome:
     pixel_size: Any = None
 
     @classmethod
-    def of(
-        cls, name: str, result: Segmentation | Samples | Objects, errors: np.ndarray | None
-    ) -> "Outcome":
-        """Summarise a result. ``errors`` are a model's, from its held-out examples."""
+    def of(cls, name: str, result: Segmentation | Samples | Objects) -> "Outcome":
+        """Summarise a result."""
         mask = result.mask
         if isinstance(result, Objects):
             parts = _describe(mask)
@@ -81,13 +80,14 @@ class Outcome:
             return cls(name, FOUND if result.found else NOT_FOUND, **parts)
         if not mask.any():
             return cls(name, NOT_FOUND, **_describe(mask))
+        status = FOUND if result.familiarity > 0.5 else UNFAMILIAR
         if isinstance(result, Segmentation):
-            parts = _describe(mask, errors, contours=result.contours)
-            return cls(name, FOUND, confidence=float(result.confidence), **parts)
-        parts = _describe(mask, errors, result.masks.select(slice(_MEASURED_SAMPLES)))
+            parts = _describe(mask, (result.draws, result.working_mask), result.contours)
+            return cls(name, status, confidence=float(result.confidence), **parts)
+        parts = _describe(mask, (result.masks, mask))
         if len(result.classes) > 1:
             parts |= {"label": result.label, "probability": float(result.probabilities.max())}
-        return cls(name, FOUND, confidence=result.confidence, samples=result.masks, **parts)
+        return cls(name, status, confidence=result.confidence, samples=result.masks, **parts)
 
     @classmethod
     def drawn(cls, name: str, mask: np.ndarray, label: Any = None, digest: str = "") -> "Outcome":
@@ -155,11 +155,13 @@ def table_of(outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
 
 
 def _describe(
-    mask: np.ndarray, errors: np.ndarray | None = None, samples: Any = (), contours: Any = None
+    mask: np.ndarray, drawn: tuple[MaskStack, np.ndarray] | None = None, contours: Any = None
 ) -> dict[str, Any]:
+    """``drawn`` holds samples and the answer that they lie round, on one grid."""
     values = measure(mask)
+    ends = np.full((2, len(values)), np.nan) if drawn is None else sampled_intervals(values, *drawn)
     return {
         "contours": tuple(outlines_for(mask, contours) if contours else outlines_of(mask)),
         "region": MaskStack.pack(mask[None], mask.shape),
-        "measurements": np.vstack([values, intervals(values, errors, samples)]),
+        "measurements": np.vstack([values, ends]),
     }

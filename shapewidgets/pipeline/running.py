@@ -94,7 +94,7 @@ def _work(
         image = open_source(source)
         if (digest := pixel_digest(image)) in drawn:
             return name, None, Outcome(name, DRAWN, digest=digest)
-        outcome = Outcome.of(name, model.apply(image), model.errors)
+        outcome = Outcome.of(name, model.apply(image))
         if key and isinstance(source, Path) and key != f"{recipe} {source_digest(source)}":
             raise ValueError(f"{name} changed while it was being read; run again.")
         return name, key, replace(outcome, digest=digest)

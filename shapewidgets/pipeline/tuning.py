@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from ..appearance.evidence import Evidence, gather_evidence
+from ..appearance.evidence import Evidence
+from ..appearance.gathering import gather_evidence
 from ..appearance.model import Appearance
-from ..core.steps import last
+from ..core.steps import last, retold, within
 from ..core.threads import parallel_map, worker_count
 from ..datasets.dataset import Dataset
 from ..geometry.overlap import region_distance
@@ -94,26 +94,30 @@ def iter_tune(
 ) -> Iterator[Tuning]:
     """`tune` in short steps. The last is its result."""
     defaults = _defaults(prior, sampling)
+    yield Tuning(defaults, "Holding out examples…", 0.0)
     if isinstance(examples, Dataset):
-        folds = held_out_cases(examples, prior, appearance)
+        work = within(held_out_cases(examples, prior, appearance), 0, _PREPARING)
+        cases = yield from retold(work, lambda step: Tuning(defaults, step.summary, step.progress))
     elif examples is None and prior is not None and image is not None:
-        folds = planted_cases(prior, gather_evidence(image, appearance, prior=prior))
+        cases = planted_cases(prior, gather_evidence(image, appearance, prior=prior))
     else:
         raise ValueError("tuning needs examples; give a Dataset of training images and masks.")
-    cases: list[Case] = []
-    yield Tuning(defaults, "Holding out examples…", 0.0)
-    for fold in folds:
-        cases += fold
-        yield Tuning(defaults, "Holding out examples…", _PREPARING * min(len(cases) / 10, 1))
     yield from search(cases, prior, sampling)
 
 
-def search(cases: Sequence[Case], prior: Prior, sampling: bool) -> Iterator[Tuning]:
-    """Try each setting above and below its default, and then the winners together."""
+def search(
+    cases: Sequence[Case], prior: Prior, sampling: bool, known: dict | None = None
+) -> Iterator[Tuning]:
+    """Try each setting above and below its default, and then the winners together.
+
+    ``known`` keeps the losses, for further searches among some of the same cases.
+    """
+    known = {} if known is None else known
     defaults = _defaults(prior, sampling)
     if len(cases) < FEWEST_EXAMPLES:
         yield Tuning(defaults, "Kept the defaults: tuning needs three examples and an object.")
         return
+    sampling = "kernel_size" in defaults  # Other priors' samples lie round the best contour.
     factors = _SAMPLE_FACTORS if sampling else _CONTOUR_FACTORS
     changes = [
         {name: round(defaults[name] * factor, 2)}
@@ -127,7 +131,12 @@ def search(cases: Sequence[Case], prior: Prior, sampling: bool) -> Iterator[Tuni
 
     def attempt(change: Settings, rough: bool = True) -> Generator[Tuning, None, np.ndarray]:
         nonlocal done
-        loss = functools.partial(_loss, settings=defaults | change, sampling=sampling, rough=rough)
+
+        def loss(case: Case) -> float:
+            if (key := (case, rough, *change.items())) not in known:
+                known[key] = _loss(case, defaults | change, sampling, rough)
+            return known[key]
+
         losses: list[float] = []
         for start in range(0, len(cases), worker_count()):
             some = cases[start : start + worker_count()]
@@ -169,10 +178,8 @@ def is_improvement(before: np.ndarray, after: np.ndarray, tries: int, margin: fl
 
 
 def _defaults(prior: Prior, sampling: bool) -> Settings:
-    if not sampling:
+    if not sampling or not isinstance(prior, KernelPrior):
         return {"image_weight": 1.0, "smooth_weight": 1.0, "prior_weight": 1.0}
-    if not isinstance(prior, KernelPrior):
-        raise ValueError("sampling needs a KernelPrior; fit one, or tune with sampling=False.")
     return {"image_weight": 1.0, "prior_weight": 1.0, "kernel_size": prior.kernel_size}
 
 
@@ -180,7 +187,6 @@ def _loss(case: Case, settings: dict, sampling: bool, rough: bool) -> float:
     """d_bin for a contour. For samples it is the Brier score, which rewards honest doubt too."""
     if not sampling:
         return region_distance(segment(case.evidence, case.prior, **settings).mask, case.truth)
-    assert isinstance(case.prior, KernelPrior)
     stages = iter_sample(case.evidence, case.prior, _TRIAL_SAMPLES, **settings)
     marginal = (next(stages) if rough else last(stages)).marginal()
     return min(float(np.square(marginal - case.truth).sum() / case.truth.sum()), 1.0)

@@ -1,4 +1,5 @@
 from . import palette as palette
+from .calibration import reliability as reliability
 from .charts import area_by_frame as area_by_frame
 from .charts import class_probabilities as class_probabilities
 from .charts import energies as energies

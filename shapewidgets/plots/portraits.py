@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from . import grids, models, objects, results
+from . import calibration, grids, models, objects, results
 from .figures import as_png
 
 # By name, so that drawing one kind imports no other's solver.
@@ -16,6 +16,7 @@ _PAINTERS: dict[str, Callable[..., Axes]] = {
     "KernelPrior": models.kernel_prior,
     "Object": objects.one_object,
     "Objects": objects.objects,
+    "Reliability": calibration.reliability,
     "Samples": results.bounds,
     "Segmentation": results.segmentation,
 }

@@ -1,13 +1,15 @@
 """Measurements of a region, and their intervals."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 from scipy import ndimage
 from scipy.special import stdtrit
 
+from ..geometry.boxes import corner_of
 from ..geometry.masks import bounding_box, outlines_of
 from ..geometry.outlines import perimeter
+from ..geometry.stack import MaskStack
 
 MEASUREMENTS = ("area", "perimeter", "length", "width", "x", "y")
 LEVEL = 0.9
@@ -23,15 +25,41 @@ def measure(mask: np.ndarray) -> np.ndarray:
     Length and width are the axes of the ellipse with the same second moments, the perimeter is
     Crofton's estimate, and (x, y) is the centroid.
     """
-    from skimage.measure import perimeter_crofton
-
     if not mask.any():
         return np.array([0.0] + [np.nan] * (len(MEASUREMENTS) - 1))
     box = bounding_box(mask)
-    pixels = np.array(np.nonzero(mask[box]))
-    length, width = _axes(pixels, np.ones(2))
-    y, x = pixels.mean(axis=1) + np.array([box[0].start, box[1].start])
-    return np.array([pixels.shape[1], perimeter_crofton(mask[box]), length, width, x, y])
+    return measure_all(MaskStack.pack(mask[box][None], mask.shape, corner_of(box)))[0]
+
+
+def measure_all(masks: MaskStack, sides: tuple[float, float] = (1, 1)) -> np.ndarray:
+    """The (n, 6) measurements of masks that are not empty, from their runs of pixels.
+
+    Length and width are in the units of a pixel's ``sides``.
+    """
+    height, width = masks.image_shape
+    owners = np.repeat(np.arange(len(masks)), np.diff(masks.offsets))
+    rows, firsts = np.divmod(masks.runs[:, 0].astype(np.int64), width)
+    counts = np.diff(masks.runs)[:, 0].astype(float)
+    areas = np.bincount(owners, counts)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.bincount(owners, counts * values) / areas
+
+    middles = firsts + (counts - 1) / 2
+    y, x = mean(rows), mean(middles)
+    down, across = (rows - y[owners]) * sides[0], (middles - x[owners]) * sides[1]
+    a, b = mean(down**2) + sides[0] ** 2 / 12, mean(across**2 + (counts * sides[1]) ** 2 / 12)
+    gap = np.hypot((a - b) / 2, mean(down * across))
+    axes = [4 * np.sqrt((a + b) / 2 + sign * gap) for sign in (1, -1)]
+    # Crofton's formula counts the pixels with no neighbour in each of four directions. The runs
+    # of all the masks are laid along one line, with a gap after each row and each mask.
+    starts = (owners * (height + 1) + rows) * (width + 2) + firsts
+    ends, before = np.c_[starts, starts + counts], np.c_[counts.cumsum() - counts, counts.cumsum()]
+    crossings = np.zeros(len(counts))
+    for step, share in ((1, 1), (width + 2, 1), (width + 1, 0.5**0.5), (width + 3, 0.5**0.5)):
+        neighbours = np.diff(np.interp(ends + step, ends.ravel(), before.ravel()))[:, 0]
+        crossings += share * (counts - neighbours)
+    return np.column_stack([areas, np.bincount(owners, crossings) * np.pi / 4, *axes, x, y])
 
 
 def measurement_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -39,24 +67,29 @@ def measurement_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return _additive(measure(truth)) - _additive(measure(found))
 
 
-def intervals(
-    values: np.ndarray, errors: np.ndarray | None, samples: Iterable[np.ndarray] = ()
-) -> np.ndarray:
+def sampled_intervals(values: np.ndarray, samples: MaskStack, answer: np.ndarray) -> np.ndarray:
     """(2, measurements) lower and upper ends that should hold the truth nine times in ten.
 
-    The errors made on held-out examples give Student's prediction interval, and sampled masks
-    give their central quantiles. With both, the interval covers each; with neither it is NaN.
+    They are the central quantiles of samples round an ``answer`` whose measurements in the
+    image's pixels are ``values``. The samples and the answer may be at a working scale.
     """
-    ends = [np.full(len(values), np.nan)]
-    if values[0] == 0:
-        return np.array(ends * 2)
-    if errors is not None and len(errors) >= _FEWEST_ERRORS:
-        reach = stdtrit(len(errors), (1 + LEVEL) / 2) * np.sqrt(np.mean(errors**2, axis=0))
-        for shift in (-reach, reach):
-            ends.append(np.where(_IS_SIZE, values * np.exp(shift * _IS_SIZE), values + shift))
-    if measured := [measure(mask) for mask in samples if mask.any()]:
-        ends.extend([values, *np.quantile(measured, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)])
-    return np.array([np.fmin.reduce(ends), np.fmax.reduce(ends)])
+    samples = samples.select(samples.sums() > 0)
+    if not len(samples) or not answer.any():
+        return np.full((2, len(values)), np.nan)
+    own = measure(answer)
+    ends = np.quantile(measure_all(samples), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    ends = np.array([np.minimum(ends[0], own), np.maximum(ends[1], own)])
+    shifts = (ends - own) * np.sqrt(values[0] / own[0])
+    return np.where(_IS_SIZE, values * ends / np.where(_IS_SIZE, own, 1), values + shifts)
+
+
+def intervals(values: np.ndarray, errors: np.ndarray | None) -> np.ndarray:
+    """The same ends by Student's prediction interval, from errors made on held-out objects."""
+    if values[0] == 0 or errors is None or len(errors) < _FEWEST_ERRORS:
+        return np.full((2, len(values)), np.nan)
+    reach = stdtrit(len(errors), (1 + LEVEL) / 2) * np.sqrt(np.mean(errors**2, axis=0))
+    shifts = np.array([-reach, reach])
+    return np.where(_IS_SIZE, values * np.exp(shifts * _IS_SIZE), values + shifts)
 
 
 def columns_of(measurements: np.ndarray | None, unit: str = "") -> dict[str, float | None]:
@@ -92,14 +125,11 @@ def physical_columns(
             ndimage.gaussian_filter1d(o, 2, axis=0, mode="wrap") for o in outlines_of(region)
         ]
         factors[1] = sum(perimeter(o * sides) for o in outlines) / sum(map(perimeter, outlines))
-        factors[2:4] = _axes(np.array(np.nonzero(region)), sides) / measurements[0, 2:4]
+        factors[2:4] = (
+            measure_all(MaskStack.pack(region[None], region.shape), (height, width))[0, 2:4]
+            / measurements[0, 2:4]
+        )
     return columns_of(measurements * factors, unit)
-
-
-def _axes(pixels: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    """The long and the short axis of the ellipse with the moments of (2, n) pixels."""
-    moments = (np.cov(pixels, bias=True) + np.eye(2) / 12) * np.outer(sides, sides)
-    return 4 * np.sqrt(np.linalg.eigvalsh(moments))[::-1]
 
 
 def _additive(values: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from ..core.checks import MAX_SAMPLES, as_count, check_choice, check_levels
 from ..core.display import Displayable
 from ..core.labels import class_index, label_array
 from ..geometry.masks import as_region, outlines_of
+from ..geometry.overlap import expected_overlap
 from ..geometry.stack import MaskStack
 
 
@@ -78,6 +79,8 @@ class Samples(Displayable):
     misfit : float
         The probability that the object is like none of the examples. It is shared equally among
         the classes. 0 if the method does not ask.
+    familiarity : float
+        The probability that the image is of the same kind as the appearance's examples.
     """
 
     image: np.ndarray
@@ -94,6 +97,7 @@ class Samples(Displayable):
     found: bool = True
     occluders: MaskStack | None = None
     misfit: float = 0.0
+    familiarity: float = 1.0
 
     def __post_init__(self) -> None:
         count = len(self.shapes)
@@ -169,13 +173,11 @@ class Samples(Displayable):
 
     @cached_property
     def confidence(self) -> float:
-        """From 0 to 1: the mean overlap (intersection over union) of the samples with ``mask``.
+        """The expected intersection over union of ``mask`` with the truth, from 0 to 1.
 
-        A misfit counts as no overlap.
+        A misfit, or an image of another kind, counts as no overlap.
         """
-        shared = self.masks.sums(self.mask)
-        overlaps = shared / np.maximum(self.masks.sums() + self.mask.sum() - shared, 1)
-        return float(overlaps.mean() * (1 - self.misfit))
+        return self.familiarity * (1 - self.misfit) * expected_overlap(self.masks, self.mask)
 
     def ranking(self, by: str = "probability") -> list[Any]:
         """The classes that have samples, best first by "probability" or by mean "energy"."""

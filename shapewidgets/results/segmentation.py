@@ -4,11 +4,17 @@ from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
+from ..appearance.evidence import Evidence
 from ..core.display import Displayable
 from ..core.steps import Step
-from ..geometry.masks import MARGIN, bounding_box, rasterize
+from ..geometry.masks import mask_within
+from ..geometry.overlap import expected_overlap
+from ..geometry.resizing import move_points, resize
+from ..geometry.stack import MaskStack
+from .perturbation import Perturbation
+
+_DRAWS = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,16 +23,29 @@ class Segmentation(Displayable):
 
     Attributes
     ----------
-    image : (H, W) or (H, W, 3) array
-    log_ratio : (H, W) array
-        The evidence that the contour followed.
+    evidence : Evidence
+        What the contour followed.
     history : tuple of Step
         The ``contours`` and ``energies`` at the start and after each step.
     """
 
-    image: np.ndarray
-    log_ratio: np.ndarray
+    evidence: Evidence
     history: tuple[Step, ...]
+
+    @property
+    def image(self) -> np.ndarray:
+        """The (H, W) or (H, W, channels) image."""
+        return self.evidence.image
+
+    @cached_property
+    def log_ratio(self) -> np.ndarray:
+        """The (H, W) map that the contour followed."""
+        return resize(self.evidence.log_ratio, self.evidence.size)
+
+    @property
+    def familiarity(self) -> float:
+        """The probability that the image is of the same kind as the appearance's examples."""
+        return self.evidence.familiarity
 
     @property
     def contours(self) -> list[np.ndarray]:
@@ -59,27 +78,27 @@ class Segmentation(Displayable):
     @cached_property
     def mask(self) -> np.ndarray:
         """The pixels inside the final contours."""
-        size = self.log_ratio.shape
-        # A contour that rests on the border holds the pixels there.
-        outward = [
-            points - (points < 2 * MARGIN) + (points > np.subtract(size, 1 + 2 * MARGIN))
-            for points in self.contours
-        ]
-        return rasterize(outward, size)
+        return mask_within(self.contours, self.evidence.size)
+
+    @cached_property
+    def working_mask(self) -> np.ndarray:
+        """The same, in the evidence's working pixels."""
+        size, shape = self.evidence.size, self.evidence.hidden.shape
+        return mask_within([move_points(points, size, shape) for points in self.contours], shape)
+
+    @cached_property
+    def draws(self) -> MaskStack:
+        """Plausible masks in working pixels: `sample`'s first, before a prior smooths them."""
+        shape = self.evidence.hidden.shape
+        if not self.working_mask.any():
+            return MaskStack.pack(self.working_mask[None], shape)
+        around = Perturbation(self.evidence, self.working_mask)
+        return MaskStack.pack(around.masks(_DRAWS, np.random.default_rng(0)), shape, around.corner)
 
     @cached_property
     def confidence(self) -> float:
-        """From 0 to 1, how well the mask and the evidence in and round it agree.
-
-        It ranks results for review, and is not a probability.
-        """
-        if not self.mask.any():
-            return 0.0
-        box = bounding_box(self.mask, round(np.sqrt(self.mask.sum()) / 4) + 2)
-        mask, evidence = self.mask[box], ndimage.gaussian_filter(self.log_ratio[box], 1.5)
-        strength = max(float(np.abs(evidence[mask]).mean()), 1e-30)
-        belief = 0.5 + 0.5 * np.tanh(evidence / strength * 2)
-        return float(belief[mask].sum() / (mask.sum() + belief[~mask].sum()))
+        """The expected intersection over union of the mask with the truth, from 0 to 1."""
+        return self.familiarity * expected_overlap(self.draws, self.working_mask)
 
     def __repr__(self) -> str:
         if not self.found:

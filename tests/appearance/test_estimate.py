@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 import shapewidgets as sw
-from shapewidgets.appearance.evidence import gather_evidence
+from shapewidgets.appearance.gathering import gather_evidence
 from shapewidgets.datasets import degrade
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from skimage.data import horse
 
 import shapewidgets as sw
-from shapewidgets.appearance.evidence import gather_evidence
+from shapewidgets.appearance.gathering import gather_evidence
 from shapewidgets.geometry.masks import largest_component, rasterize
 from shapewidgets.geometry.outlines import is_simple, signed_area
 

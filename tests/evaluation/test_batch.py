@@ -35,7 +35,7 @@ def table(out):
 
 def test_a_batch_gives_what_single_calls_give_and_writes_it(folder, model, out):
     batch = sw.segment_all(folder, model, out)
-    expected = sw.segment(sw.read_image(folder / "2.bmp"), model.prior, model.appearance)
+    expected = model.apply(sw.read_image(folder / "2.bmp"))
     np.testing.assert_array_equal(batch["2.bmp"].mask, expected.mask)
     np.testing.assert_array_equal(sw.read_mask(out / "masks/2_mask.png"), expected.mask)
     for outline in (
@@ -187,7 +187,7 @@ def test_no_two_images_share_their_files():
 def test_a_sampling_model_gives_classes_and_marginals(out):
     digits = sw.datasets.digits(40)
     digits = digits[digits.labels < 2]
-    batch = sw.segment_all(digits[6:], sw.Model.fit(digits[:6]), out)
+    batch = sw.segment_all(digits[6:], sw.Model.fit(digits[:6], features="texture"), out)
     assert [outcome.label for outcome in batch] == [0, 1]
     marginal = sw.read_image(out / "marginals/0_H.tif")
     assert sw.region_distance(marginal > 0.5, batch[0].mask) < 0.05

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from shapewidgets.results.measurements import intervals, measure
+from shapewidgets.geometry.stack import MaskStack
+from shapewidgets.results.measurements import intervals, measure, sampled_intervals
 
 
 def disc(radius):
@@ -32,5 +33,7 @@ def test_intervals_from_a_few_errors_hold_the_truth_nine_times_in_ten():
 
 def test_intervals_from_samples_are_their_central_quantiles():
     samples = [disc(radius) for radius in np.linspace(30, 50, 41)]
-    low, high = intervals(measure(disc(40)), None, samples)
+    low, high = sampled_intervals(
+        measure(disc(40)), MaskStack.pack(samples, samples[0].shape), disc(40)
+    )
     assert (low[2], high[2]) == pytest.approx((62, 98), rel=0.01)

@@ -3,6 +3,7 @@ import pytest
 
 import shapewidgets as sw
 from shapewidgets.appearance.evidence import Evidence
+from shapewidgets.core.steps import with_bar
 from shapewidgets.pipeline.cases import Case, held_out_cases
 from shapewidgets.pipeline.model import suspects
 from shapewidgets.pipeline.tuning import is_improvement, iter_tune, search
@@ -32,9 +33,9 @@ def test_a_misleading_prior_loses_weight():
 
 
 def test_no_case_is_solved_by_a_prior_that_has_seen_it(radar, model):
-    folds = list(held_out_cases(radar[:6], model.prior, None))
-    assert [len(fold) for fold in folds] == [2, 2, 2]
-    for case in (case for fold in folds for case in fold):
+    cases = with_bar(held_out_cases(radar[:6], model.prior, None))
+    assert [case.fold for case in cases] == [0, 0, 1, 1, 2, 2]
+    for case in cases:
         distances = [sw.region_distance(seen, case.truth) for seen in case.prior.examples]
         assert len(distances) == 4 and min(distances) > 0.1
 

@@ -97,8 +97,8 @@ def test_foreign_and_newer_files_are_explained(tmp_path):
     for name in ("a.npz", "a.pickle"):
         with pytest.raises(ValueError, match=f"{name} was not written by shapewidgets"):
             sw.load(tmp_path / name)
-    with pytest.raises(ValueError, match=r"version 2.*install a newer"):
-        sw.load(write_archive(tmp_path / "new.shapes", 1, version=2))
+    with pytest.raises(ValueError, match=r"version 3.*install a newer"):
+        sw.load(write_archive(tmp_path / "new.shapes", 1, version=3))
 
 
 def test_a_file_can_name_only_our_types_and_plain_arrays(tmp_path):

@@ -10,6 +10,7 @@ import pytest
 
 import shapewidgets as sw
 from shapewidgets.io.archive_types import SAVED_TYPES
+from shapewidgets.io.encoding import fingerprint
 
 PATH = Path(__file__).with_name("version-1.shapes")
 
@@ -39,7 +40,9 @@ def test_it_holds_every_type_and_opens_whole(old, tmp_path):
     types = set(re.findall(r'"type": "(\w+)"', json.dumps(content)))
     assert len(types) == 16 and types <= set(SAVED_TYPES)
     sw.save(old, tmp_path / "again.shapes")
-    np.testing.assert_equal(members(tmp_path / "again.shapes"), (content, arrays))
+    kept = {array.tobytes() for array in members(tmp_path / "again.shapes")[1]}
+    assert all(array.tobytes() in kept for array in arrays)
+    assert fingerprint(sw.load(tmp_path / "again.shapes")) == fingerprint(old)
     assert old["data"].labels == (1, 1, "b", "b", ("c", 2.5))
 
 

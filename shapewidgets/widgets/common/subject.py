@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...appearance.evidence import Evidence, gather_evidence
+from ...appearance.evidence import Evidence
+from ...appearance.gathering import gather_evidence
 
 
 @dataclass(frozen=True, eq=False)

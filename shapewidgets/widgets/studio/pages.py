@@ -8,7 +8,7 @@ import ipywidgets
 
 from ...io.access import listing
 from ...io.labels import describe_lookalikes
-from ...pipeline.outcome import FOUND
+from ...pipeline.outcome import FOUND, UNFAMILIAR
 from ..display import scene
 from ..display.canvas import Canvas
 from ..frame import controls
@@ -202,7 +202,7 @@ class ReviewPage:
             except (ValueError, OSError):  # The details give the reason.
                 self._preview.set_backdrop([])
         card, outcome = session.result_card(name), session.outcome(name)
-        found = outcome is not None and outcome.status == FOUND
+        found = outcome is not None and outcome.status in (FOUND, UNFAMILIAR)
         trust = f"Confidence {outcome.confidence:.2f}" if outcome and found else scene.BLANK
         lines = scene.lines(card.outlines, card.color)
         self._preview.show(

@@ -11,7 +11,7 @@ from ...io.labels import describe_lookalikes
 from ...io.paint import without_specks
 from ...io.units import PixelSize
 from ...pipeline.batch import Batch, area_text, calibrated
-from ...pipeline.outcome import DRAWN, FAILED, FOUND, Outcome
+from ...pipeline.outcome import DRAWN, FAILED, FOUND, UNFAMILIAR, Outcome
 from ...plots import palette
 from .editor import EXAMPLE
 from .edits import Edits
@@ -193,7 +193,7 @@ class Session:
             return "" if outcome is None else outcome.problem
         if outcome.status == DRAWN and not outcome.contours:
             return "You marked this image as having no object."
-        if outcome.status not in (FOUND, DRAWN):
+        if outcome.status not in (FOUND, UNFAMILIAR, DRAWN):
             return "Nothing was found. If there is an object, outline it."
         parts = [f"Area {area_text(outcome, self.pixel_size(name))}"]
         if outcome.label is not None:

@@ -10,7 +10,7 @@ import traitlets
 from traitlets import Bool, Enum
 
 from ...io.access import FilePath, as_path
-from ...pipeline.model import PRIORS
+from ...pipeline.selection import PRIORS
 from ..display import snapshot
 from ..display.strokes import BRUSH, POLYGON
 from ..frame import layout

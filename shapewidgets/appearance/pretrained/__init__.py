@@ -1,0 +1,1 @@
+"""Scoring pixels by the features of a frozen, pretrained network."""
