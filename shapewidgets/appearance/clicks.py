@@ -9,12 +9,13 @@ from ..geometry.resizing import resize
 
 _MOST_UPDATES = 40
 _SURE = 0.6  # The least margin that a marked pixel is left with.
-# People click in the middle of a mistake, so its far side is as wrong again as the click's pixel.
-_OVERSHOOT = 2.0
+# People click in the middle of a mistake, so the correction is larger than their pixel needs.
+_OVERSHOOT = 1.7
 # A click reaches this many roots of the object's area, and further the deeper the mistake.
-_REACH, _REACH_BY_DEPTH = 0.12, 1.2
+_REACH, _REACH_BY_DEPTH = 0.2, 1.2
+_CERTAIN = 0.12  # The bounds close within about this many roots of the area of a mark.
 # Pixels of another colour are reached this much less. Colours differ in standard deviations.
-_UNLIKE, _COLOUR_WIDTH = 0.6, 0.7
+_UNLIKE, _COLOUR_WIDTH = 0.9, 0.7
 
 
 def condition(margin: np.ndarray, marks: Marks, image: np.ndarray, size: float) -> np.ndarray:
@@ -51,7 +52,7 @@ def condition(margin: np.ndarray, marks: Marks, image: np.ndarray, size: float) 
 
 def freedom(marks: Marks, shape: tuple[int, ...], size: float) -> np.ndarray:
     """The share of the error's spread that is left at each pixel: none at a mark."""
-    reach = _distance_to(marks.points, shape) / (_REACH * size)
+    reach = _distance_to(marks.points, shape) / (_CERTAIN * size)
     return np.sqrt(-np.expm1(-(reach**2))).astype(np.float32)
 
 

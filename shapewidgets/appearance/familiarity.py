@@ -10,10 +10,10 @@ from ..geometry.masks import bounding_box
 from .features import smooth_tile
 
 # An image is as likely foreign as not at this many times the usual distance between examples.
-_FOREIGN = 2.0
-_STEEPNESS = 8
-# Frames of one video are nearly alike, so the usual distance is taken to be at least this.
-_LEAST_PRETRAINED, _LEAST_TEXTURE = 0.15, 0.15
+# Frames of one video are nearly alike, so there is a least such distance too. The pretrained
+# network's signatures part kinds of image much more sharply than the built-in ones do.
+_PRETRAINED, _TEXTURE = (1.35, 0.49), (2.5, 0.6)
+_STEEPNESS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +37,8 @@ class Familiarity:
             return None
         points = np.array(signatures, np.float32)
         nearest = np.sort(_distances(points, points), axis=1)[:, 1]
-        least = _LEAST_PRETRAINED if pretrained else _LEAST_TEXTURE
-        return cls(points, _FOREIGN * max(float(np.quantile(nearest, 0.75)), least))
+        factor, least = _PRETRAINED if pretrained else _TEXTURE
+        return cls(points, max(factor * float(np.quantile(nearest, 0.75)), least))
 
     def of(self, signature: np.ndarray) -> float:
         """The probability that an image with this signature is of the examples' kind."""

@@ -29,8 +29,6 @@ _FOLDS = 3
 # The pretrained network is not tried if the built-in scorer's held-out error is below this. The
 # error is 1 - IoU, leaving out the pixels that touch the true boundary.
 _LITTLE_TO_GAIN = 0.03
-# Beyond 20 pixels that repeat each other, it is the error model that answers for the rest.
-_COLDEST = 0.05
 _BAND, _WINDOW = 4, 9
 
 
@@ -81,8 +79,9 @@ def fit_appearance(
         np.where(unseen, 0, look.log_odds) * np.float32(temperature)
         for look, unseen in zip(looks, hidden, strict=True)
     ]
-    answers = [main_pieces(own, scale.pieces) for own in maps]
-    error = MapError(temperature)
+    # Single pixel values are too noisy to be read as they are, so that map's unit is left open.
+    error = MapError(None if features == "intensity" else temperature)
+    answers = [main_pieces(ndimage.gaussian_filter(own, 1.0), scale.pieces) for own in maps]
     solved = [case for case in zip(maps, answers, truths, strict=True) if case[1].any()]
     error = error.fitted(parallel_map(lambda case: error.residuals(*case), solved))
     familiarity = Familiarity.fit([look.signature for look in looks], pretrained is not None)
@@ -144,4 +143,4 @@ def _temperature(maps: Sequence[np.ndarray], examples: Sequence[Example]) -> flo
         nearby = ndimage.uniform_filter(residual, _WINDOW, mode="constant") * _WINDOW**2
         gaps.append(values[inside].mean() - values[~inside].mean())
         variances.append((residual * nearby)[band].mean())
-    return float(np.clip(sum(gaps) / max(sum(variances), 1e-9), _COLDEST, 1))
+    return float(np.clip(sum(gaps) / max(sum(variances), 1e-9), 0.01, 1))

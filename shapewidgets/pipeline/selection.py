@@ -25,13 +25,10 @@ Settings = dict[str, Any]
 
 # One outline is too little for examples that lose this share of their area to it.
 _MOST_LOSS = 0.08
-_ELASTIC_SETTINGS: tuple[Settings, ...] = (
-    {},
-    {"prior_weight": 3.0},
-    {"prior_weight": 0.3, "smooth_weight": 0.3},
-)
+_ELASTIC_SETTINGS: tuple[Settings, ...] = ({}, {"placement_weight": 0.3}, {"placement_weight": 3.0})
 # The first choice gives way only to one whose mean IoU is higher by this, and by a standard error.
-_LEAST_GAIN = 0.003
+# Held-out images are clean, and a weaker prior gives up much of its gain on a covered one.
+_LEAST_GAIN = 0.005
 _TRIAL_SAMPLES, _MOST_CONTOURS, _MOST_SAMPLED = 48, 40, 12
 
 

@@ -81,6 +81,8 @@ class Samples(Displayable):
         the classes. 0 if the method does not ask.
     familiarity : float
         The probability that the image is of the same kind as the appearance's examples.
+    answer : MaskStack or None
+        The one mask that the samples were drawn round, if they allow for the map's error.
     """
 
     image: np.ndarray
@@ -98,6 +100,7 @@ class Samples(Displayable):
     occluders: MaskStack | None = None
     misfit: float = 0.0
     familiarity: float = 1.0
+    answer: MaskStack | None = None
 
     def __post_init__(self) -> None:
         count = len(self.shapes)
@@ -167,7 +170,9 @@ class Samples(Displayable):
 
     @cached_property
     def mask(self) -> np.ndarray:
-        """The single best answer: the pixels that most samples of the top class hold."""
+        """The single best answer: ``answer``, or what most samples of the top class hold."""
+        if self.answer is not None:
+            return self.answer[0]
         marginal = self.marginal(self.label)
         return (marginal > marginal.max() / 2) & self.found
 

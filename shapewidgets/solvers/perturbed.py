@@ -73,6 +73,7 @@ def _in_image(samples: Samples, evidence: Evidence, rng: np.random.Generator | N
         for mask, error in zip(samples.shapes, errors, strict=True):
             drawn.append(_outlines(margin(around.log_odds, mask[around.box]) + error, around))
         changes["shapes"] = _packed(drawn, evidence)
+        changes["answer"] = _packed([outlines_of(samples.mask)], evidence)
     elif zoomed or evidence.marks:
         changes["shapes"] = _packed([outlines_of(mask) for mask in samples.shapes], evidence)
     for name in ("frames", "occluders") if zoomed else ():
@@ -107,4 +108,5 @@ def _samples(answer: Segmentation, shapes: MaskStack) -> Samples:
         diagnostics=Diagnostics(1.0, effective_size=float(len(shapes))),
         found=answer.found,
         familiarity=answer.familiarity,
+        answer=MaskStack.of_outlines([answer.contours], answer.evidence.size),
     )

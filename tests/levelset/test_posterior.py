@@ -183,7 +183,7 @@ def test_any_settings_give_a_valid_result(size, weights, kernel_size, patches, c
 @pytest.mark.parametrize(
     "change",
     [
-        {"prior": None},
+        {"prior": "kernel"},
         {"n_samples": 0},
         {"n_samples": 10**9},
         {"method": "gibbs"},

@@ -12,7 +12,7 @@ from ...core.threads import parallel_map, serial_blas
 from ...geometry.masks import main_pieces
 from ...geometry.resizing import resize
 from ..colours import local_colour_ratio
-from ..scale import Box, Scale
+from ..scale import Box, Scale, extent_of
 from ..stacking import fit_stack, stacked
 from .heads import SHAPE, fit_heads, head_map
 from .views import View, as_picture, box_round, close_view, whole_view
@@ -22,6 +22,7 @@ from .weights import NAME
 _CLOSE_VIEWS = 32
 # The object is looked at a second time if its box overlaps the first look's by less than this.
 _SAME_BOX = 0.6
+_LEAST_LOCATED = 0.5  # Of the usual area.
 # The weights that real sets usually give, for a lone example, which cannot be held out.
 _USUAL_WEIGHTS = [3, 0.2, 0], [1.3, 3.5, 0.2, 0], [0.9, 0.4, 0]
 
@@ -50,6 +51,8 @@ class Pretrained:
         Weights of the whole view's map, the close view's and the texture's, and an offset.
     sharpening : array
         Weights of the stacked map and of the local colours' map, and an offset.
+    extent : float
+        The root of the area of a close view of one of the smaller examples.
     """
 
     network: str
@@ -58,13 +61,14 @@ class Pretrained:
     locating: np.ndarray
     stacking: np.ndarray
     sharpening: np.ndarray
+    extent: float
 
     def __post_init__(self) -> None:
         if self.network != NAME:
             raise ValueError("the appearance needs another network; install a newer shapewidgets.")
         parts = self.whole, self.close, self.locating, self.stacking, self.sharpening
         shapes = [np.shape(part) for part in parts if np.isfinite(part).all()]
-        if shapes != [SHAPE, SHAPE, (3,), (4,), (3,)]:
+        if shapes != [SHAPE, SHAPE, (3,), (4,), (3,)] or not 0 < self.extent < 1e6:
             raise ValueError("the appearance's heads are damaged; fit it again.")
 
     def look(self, planes: np.ndarray, texture: np.ndarray, scale: Scale) -> Look:
@@ -73,7 +77,7 @@ class Pretrained:
         with serial_blas:
             whole = head_map(self.whole, whole_view(picture, scale.size), texture.shape)
             view, close = _close_look(
-                picture, stacked(self.locating, [whole, texture]), self.close, scale
+                picture, stacked(self.locating, [whole, texture]), self.close, scale, self.extent
             )
             coarse = stacked(self.stacking, [whole, close, texture])
             colours = _colour_map(planes, coarse, view.box, scale)
@@ -106,6 +110,7 @@ def fit_pretrained(
     # A thin or hollow object is located by all that it encloses.
     filled = [ndimage.binary_fill_holes(mask) for mask in masks]
     whole_heads, close_heads = fit_heads(wholes, filled, folds), fit_heads(closes, masks, folds)
+    extent = float(np.quantile([extent_of(box_round(mask)) for mask in masks], 0.25))
     fold_of = {int(index): k for k, fold in enumerate(folds) for index in fold}
 
     def weigh(stage: int, maps: Sequence[Sequence[np.ndarray]], truths: Sequence) -> np.ndarray:
@@ -120,7 +125,9 @@ def fit_pretrained(
         locating = weigh(0, first, filled)
 
     def look_closely(k: int) -> tuple[View, np.ndarray]:
-        return _close_look(pictures[k], stacked(locating, first[k]), close_heads[fold_of[k]], scale)
+        return _close_look(
+            pictures[k], stacked(locating, first[k]), close_heads[fold_of[k]], scale, extent
+        )
 
     looks = yield from in_steps(look_closely, range(count), "Holding out examples…", 0.75, 0.97)
     views = [view for view, _ in looks]
@@ -133,24 +140,28 @@ def fit_pretrained(
             range(count),
         )
         sharpening = weigh(2, third, masks)
-    scorer = Pretrained(NAME, whole_heads[-1], close_heads[-1], locating, stacking, sharpening)
+    scorer = Pretrained(
+        NAME, whole_heads[-1], close_heads[-1], locating, stacking, sharpening, extent
+    )
     return scorer, [
         Look(stacked(sharpening, third[k]), _signature(views[k], coarse[k])) for k in range(count)
     ]
 
 
 def _close_look(
-    picture: np.ndarray, located: np.ndarray, head: np.ndarray, scale: Scale
+    picture: np.ndarray, located: np.ndarray, head: np.ndarray, scale: Scale, extent: float
 ) -> tuple[View, np.ndarray]:
     """A close view of where a map puts the object, and the head's map of that view."""
-    # Where nothing is more likely object than not, the likeliest place is worth a look.
-    guess = main_pieces(located - min(located.max() - 1, 0), scale.pieces)
-    view = close_view(picture, box_round(guess))
+    # A faint object is located by its likeliest pixels, even if none is more likely in than out.
+    enough = np.quantile(located, 1 - min(_LEAST_LOCATED * scale.area / located.size, 1))
+    guess = main_pieces(located - min(enough, 0) + 1e-3, scale.pieces)
+    view = close_view(picture, box_round(guess, least=extent))
     close = head_map(head, view, located.shape)
-    found = main_pieces(close, scale.pieces)
-    if found.any() and _overlap(box_round(found), view.box) < _SAME_BOX:
-        view = close_view(picture, box_round(found))
-        close = head_map(head, view, located.shape)
+    if (found := main_pieces(close, scale.pieces + 2)).any():
+        box = box_round(found, least=_SAME_BOX * extent)
+        if _overlap(box, view.box) < _SAME_BOX:
+            view = close_view(picture, box)
+            close = head_map(head, view, located.shape)
     return view, close
 
 

@@ -60,11 +60,15 @@ def close_view(picture: np.ndarray, box: Box, mirrored: bool = False) -> View:
     return _view(picture, box, CLOSE_PATCHES, mirrored)
 
 
-def box_round(mask: np.ndarray, rng: np.random.Generator | None = None) -> Box:
-    """The box of a close view of a region. With ``rng`` it is as far off as a guess may be."""
+def box_round(mask: np.ndarray, rng: np.random.Generator | None = None, least: float = 8) -> Box:
+    """The box of a close view of a region. The root of its area is at least ``least``.
+
+    With ``rng`` it is as far off as a first guess may be.
+    """
     first, last = np.array([(side.start, side.stop) for side in bounding_box(mask)], float).T
     centre, sides = (first + last) / 2, last - first
-    sides = np.maximum(sides + 2 * _MARGIN * np.sqrt(sides.prod()), 8)
+    sides += 2 * _MARGIN * np.sqrt(sides.prod())
+    sides += max(least - np.sqrt(sides.prod()), 0)
     if rng is not None:
         centre += sides * rng.normal(0, 0.05, 2)
         sides *= np.exp(rng.normal(0, 0.12) + rng.normal(0, 0.05, 2))
@@ -73,6 +77,12 @@ def box_round(mask: np.ndarray, rng: np.random.Generator | None = None) -> Box:
         slice(int(a), int(min(b, size))) for a, b, size in zip(low, high, mask.shape, strict=True)
     )
     return rows, columns
+
+
+def forget() -> None:
+    """Drop the features that are kept."""
+    with _recent_lock:
+        _recent.clear()
 
 
 def _view(picture: np.ndarray, box: Box, patches: float, mirrored: bool) -> View:
