@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import shapewidgets as sw
+from shapewidgets.appearance.evidence import gather_evidence
 from shapewidgets.core.threads import parallel_map
 from shapewidgets.geometry.masks import largest_component
 
@@ -22,6 +23,14 @@ TARGETS = {"mstar_btr70": 0.19, "mstar_t72": 0.22, "sonar_bottle": 0.25}
 PRIORS = ("none", "similarity", "affine")
 SIMULATED = ("sonar", "radar", "aircraft", "walkers")
 PEER_IMAGES = 20
+# The placement's weight is multiplied by about twice a tiny prior_weight, which this undoes.
+ABLATIONS = {
+    "no prior": {"prior_weight": 0},
+    "three energies": {"placement_weight": 0},
+    "placement alone": {"prior_weight": 1e-6, "placement_weight": 5e5},
+    "both": {},
+}
+UNITS = (0.1, 2, 10)
 
 
 def shuffled(data: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -45,6 +54,9 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         yield from _data_set(data, name, quick)
     for name in TARGETS:
         yield _against_none(f"{name}, 3 examples", *shuffled(data, name), 3, quick)
+    for name in TARGETS:
+        yield from _ablation(name, *shuffled(data, name), quick)
+    yield _empty_backgrounds(data, quick)
     for name in SIMULATED:
         made = getattr(sw.datasets, name)(60, rng=11)
         yield _against_none(f"Simulated {name}", made.images, made.masks, 10, quick)
@@ -109,6 +121,43 @@ def _against_none(name: str, images: np.ndarray, masks: np.ndarray, count: int, 
     with_prior, without = np.mean(errors, axis=0).round(3)
     work, met = f"{name}: d_bin, affine prior", bool(with_prior <= without)
     return Row(work, f"{with_prior:.3f}", f"no prior {without:.3f}", "no worse", met)
+
+
+def _ablation(name: str, images: np.ndarray, masks: np.ndarray, quick: bool) -> Iterator[Row]:
+    """Each of the prior's two energies by itself, and the prior's outlines in other units."""
+    appearance, prior = sw.Appearance.fit(images[:10], masks[:10]), sw.ElasticPrior.fit(masks[:10])
+    tests = slice(30, 40 if quick else None)
+    maps = [gather_evidence(image, appearance) for image in images[tests]]
+
+    def distances(prior: sw.ElasticPrior, **weights: float) -> np.ndarray:
+        found = [sw.segment(each, prior, **weights) for each in maps]
+        return np.mean(parallel_map(_both_distances, zip(found, masks[tests], strict=True)), axis=0)
+
+    table = [distances(prior, **weights) for weights in ABLATIONS.values()]
+    work = f"{name}: d_geod, d_bin with {'; '.join(ABLATIONS)}"
+    yield Row(work, "; ".join("{:.3f}, {:.3f}".format(*pair) for pair in table))
+    errors, without = [distances(prior.scaled(factor))[1] for factor in UNITS], table[0][1]
+    yield Row(
+        f"{name}: d_bin with the outlines scaled by {', '.join(map(str, UNITS))}",
+        ", ".join(f"{error:.3f}" for error in errors),
+        f"no prior {without:.3f}",
+        "≤ 0.02 above",
+        bool(max(errors) <= without + 0.02),
+    )
+
+
+def _empty_backgrounds(data: Path, quick: bool) -> Row:
+    """The rows below each shadow and the columns beside it, with no appearance."""
+    found = []
+    for name in ("mstar_btr70", "mstar_t72"):
+        images, masks = shuffled(data, name)
+        prior = sw.ElasticPrior.fit(masks[:10])
+        for image in images[30 : 40 if quick else None]:
+            for crop in (image[-40:], image[:, :32]):
+                found.append([sw.segment(crop, each).found for each in (None, prior)])
+    shares = np.mean(found, axis=0)
+    work = "Empty MSTAR backgrounds that give an object, with no appearance: no prior; affine"
+    return Row(work, "{:.1%}; {:.1%}".format(*shares), "", "< 5%", bool(shares.max() < 0.05))
 
 
 def _both_distances(pair: tuple[sw.Segmentation, np.ndarray]) -> tuple[float, float]:

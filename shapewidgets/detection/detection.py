@@ -15,9 +15,6 @@ from ..priors.exemplars import Exemplars
 from .missing import missing_probability
 from .regions import Regions
 
-_BLUR = 1.25
-_ROUNDS = 1
-
 
 class Placement(NamedTuple):
     """A prior's examples, each at its best pose, with the log posterior and the fit there."""
@@ -43,7 +40,7 @@ class Detection:
     regions : Regions
         All the regions of the map.
     field : (H, W) float32 array
-        The map, smoothed and bounded to ±1.
+        The map from -1 on background to 1 on the object; see `Regions.likeness`.
     placement : Placement or None
         None with no prior.
     """
@@ -92,25 +89,15 @@ class Detection:
 
     @cached_property
     def _completion(self) -> np.ndarray:
-        """``inside`` and ``missing``, by expectation–maximisation over the poses."""
         maps = np.zeros((2, *self.field.shape), np.float32)
         if self.placement is None:
             return maps
-        exemplars, poses, scores, _ = self.placement
-        best = scores.argmax()
-        covered = exemplars.coverage(poses, self.weights, self.field.shape)
-        window = bounding_box((covered > 0) | self.region, int(np.sqrt(covered.sum()) / 4) + 2)
-        corner = np.array([window[0].start, window[1].start, 0, 0, 0, 0])
-        zoom = np.exp(poses[best, SCALE])
-        blur = _BLUR * exemplars.error * zoom * np.sqrt(exemplars.moments.area[best])
-        radius = zoom * np.sqrt(exemplars.moments.spread[best])
-        field, visible = self.field[window], np.minimum(self.field, 0)
-        for turn in range(_ROUNDS + 1):
-            covered = exemplars.coverage(poses - corner, np.exp(scores - scores.max()), field.shape)
-            inside = ndimage.gaussian_filter(covered, blur, mode="nearest")
-            missing = missing_probability(field, inside, radius)
-            if turn < _ROUNDS:
-                visible[window] = field - missing * np.minimum(field, 0)
-                poses, scores, _ = exemplars.fit(visible, field.clip(0).sum(), poses[:, None])
-        maps[:, *window] = inside, missing
+        exemplars, best = self.placement.exemplars, self.weights.argmax()
+        covered = exemplars.coverage(self.poses, self.weights, self.field.shape)
+        side = np.sqrt(covered.sum())
+        box = bounding_box((covered > 0) | self.region, int(side / 4) + 2)
+        blur = np.hypot(exemplars.error * side, 0.7)  # Pixels add an error of their own.
+        inside = ndimage.gaussian_filter(covered[box], blur, mode="nearest")
+        radius = np.exp(self.poses[best, SCALE]) * np.sqrt(exemplars.moments.spread[best])
+        maps[:, *box] = inside, missing_probability(self.field[box], inside, radius)
         return maps

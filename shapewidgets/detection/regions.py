@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..geometry.masks import TOUCHING
+from ..geometry.masks import TOUCHING, bounding_box
 
-_LEAST_BLUR, _MOST_BLUR = 0.8, 4.0
+# Widths of blur, and the noise that each may leave. The least is for maps that are already smooth.
+_BLURS = [(0.5, 0.05), *((0.8 * 1.3**k, 0.2) for k in range(7))]
+_MOST_BLUR = 5.0
 _SAMPLE = 192  # The side of the square on which the map's noise is measured.
-_Q = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +52,13 @@ class Regions:
         return max(float(level), 1e-30)
 
     def likeness(self, label: int) -> np.ndarray:
-        """The map from -1 on typical background to 1 at the mean evidence of a region.
+        """The map from -1 on the background round a region to 1 at its mean evidence.
 
         A faint part of an object may be below 0 in the map, but it is above the background.
         """
-        level, sample = self.level(label), self.smooth[::4, ::4]
-        ground = min(np.quantile(sample[sample < 0], _Q), -level) if sample.min() < 0 else -level
+        level, margin = self.level(label), int(np.sqrt(self.areas[label]) / 2) + 2
+        around = self.smooth[bounding_box(self.labels == label, margin)]
+        ground = min(np.median(around[around < 0]), -level) if around.min() < 0 else -level
         field = (2 * self.smooth - np.float32(level + ground)) / np.float32(level - ground)
         return field.clip(-1, 1)
 
@@ -66,12 +68,10 @@ def _blur_width(log_ratio: np.ndarray) -> float:
     top, left = (max((extent - _SAMPLE) // 2, 0) for extent in log_ratio.shape)
     sample = log_ratio[top : top + _SAMPLE, left : left + _SAMPLE]
     seen = sample != 0
-    width = _LEAST_BLUR
-    while width < _MOST_BLUR and seen.any():
+    for width, tolerance in _BLURS if seen.any() else ():
         fine, coarse = (
             ndimage.gaussian_filter(sample, w, truncate=3)[seen] for w in (width, 2 * width)
         )
-        if np.median(np.abs(fine - coarse)) < 0.2 * np.median(np.abs(coarse)):
-            break
-        width *= 1.3
-    return width
+        if np.median(np.abs(fine - coarse)) < tolerance * np.median(np.abs(coarse)):
+            return width
+    return _MOST_BLUR

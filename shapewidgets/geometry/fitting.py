@@ -13,17 +13,18 @@ import numpy as np
 from ..core.jit import inline, kernel
 from ..core.threads import parallel_map
 from .integrals import edge_integral
-from .outlines import curve_length, resample_curve
+from .outlines import cross, curve_length, resample_curve
 from .poses import ANGLE, COLUMN, POSE, ROW, SCALE, SHEAR, STRETCH, inlined_linear_part
 
 _JOB = 25  # The shapes that a thread takes at a time.
+_ROUNDS = 14  # The steps that are tried in each part of a pose.
 _MOST_STRETCH = 0.75  # In either component; this is four to one.
 # A map's errors are correlated, so a whole object is worth only this many independent pixels.
 _OBSERVATIONS = 8.0
 # The share of the object that even the right shape leaves unexplained.
 _LEAST_MISFIT = 0.05
-# The log-odds against a position, an angle, a scale or a stretch that is unlike the examples'.
-_PLACE_ODDS, _POSE_ODDS = 1.5, 4.0
+# The density of a position, angle, scale or stretch that is unlike the examples', over the usual.
+_UNUSUAL = 0.03
 
 
 class Moments(NamedTuple):
@@ -97,7 +98,10 @@ class Objective(NamedTuple):
     Attributes
     ----------
     sums : array
-        The ``running_sums`` of a map that is 1 on the object and negative off it.
+        The ``running_sums`` of a map that is 1 on the object and negative off it, plus
+        ``beyond``.
+    beyond : float
+        What it costs to cover a pixel beyond the image.
     mass : float
         The integral of the map inside a perfect fit.
     usual, spread : (n, 6) arrays
@@ -105,44 +109,44 @@ class Objective(NamedTuple):
     """
 
     sums: np.ndarray
+    beyond: float
     mass: float
     usual: np.ndarray
     spread: np.ndarray
 
 
 def fit_shapes(
-    edges: np.ndarray, objective: Objective, starts: np.ndarray, tries: int, rounds: int
+    edges: np.ndarray, objective: Objective, starts: np.ndarray, tries: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Climb from the best ``tries`` of each shape's (n, starts, 6) poses.
 
     Returns each shape's best pose, its log posterior, and the share of the mass that it explains.
     """
-    sums, mass, usual, spread = objective
+    sums, beyond, mass, usual, spread = objective
     count, radii = len(edges), np.sqrt(edge_moments(edges).area / np.pi)
     poses, results = np.empty((count, POSE)), np.empty((count, 2))
     inputs = [np.array(each, order="C") for each in (edges, radii, usual, spread, starts)]
-    tuning = np.array([_OBSERVATIONS, _LEAST_MISFIT, _PLACE_ODDS, _POSE_ODDS])
 
     def fit(first: int) -> None:
         job = slice(first, first + _JOB)
         own = [each[job] for each in (*inputs, poses, results)]
-        _fit(sums, float(mass), tries, rounds, tuning, *own)
+        _fit(sums, float(beyond), float(mass), tries, *own)
 
     parallel_map(fit, range(0, count, _JOB))
     return poses, results[:, 0], results[:, 1]
 
 
 @inline
-def _density(squared: float, odds: float) -> float:
+def _density(squared: float) -> float:
     """Student's t with three degrees of freedom, over a flat floor. It is about 1 at 0."""
-    return 1 / (1 + squared / 3) ** 2 + math.exp(-odds)
+    return 1 / (1 + squared / 3) ** 2 + _UNUSUAL
 
 
 @kernel
 def _evaluate(
     sums: np.ndarray,
+    beyond: float,
     mass: float,
-    tuning: np.ndarray,
     edges: np.ndarray,
     usual: np.ndarray,
     spread: np.ndarray,
@@ -161,24 +165,23 @@ def _evaluate(
     for e in range(len(edges)):
         start = centre + edges[e, 0].real * down + edges[e, 0].imag * across
         end = centre + edges[e, 1].real * down + edges[e, 1].imag * across
-        total += edge_integral(sums, start, end)
+        total += edge_integral(sums, start, end) - beyond * cross(start, end) / 2
     place = ((pose[ROW] - usual[ROW]) / spread[ROW]) ** 2
     place += ((pose[COLUMN] - usual[COLUMN]) / spread[COLUMN]) ** 2
     stretch = (pose[STRETCH] ** 2 + pose[SHEAR] ** 2) / max(spread[STRETCH] ** 2, 1e-12)
-    prior = _density(place, tuning[2]) * _density(stretch, tuning[3])
-    prior *= _density((pose[ANGLE] / spread[ANGLE]) ** 2, tuning[3])
-    prior *= _density((pose[SCALE] / spread[SCALE]) ** 2, tuning[3])
-    misfit = max(1 - total / mass, 0.0) + tuning[1]
-    return math.log(prior) - tuning[0] / 2 * math.log(misfit), total / mass
+    # Examples in other units are wrong in position and scale at once, which is one surprise.
+    prior = _density(place) * _density((pose[SCALE] / spread[SCALE]) ** 2) + _UNUSUAL
+    prior *= _density(stretch) * _density((pose[ANGLE] / spread[ANGLE]) ** 2)
+    misfit = max(1 - total / mass, 0.0) + _LEAST_MISFIT
+    return math.log(prior) - _OBSERVATIONS / 2 * math.log(misfit), total / mass
 
 
 @kernel
 def _fit(
     sums: np.ndarray,
+    beyond: float,
     mass: float,
     tries: int,
-    rounds: int,
-    tuning: np.ndarray,
     edges: np.ndarray,
     radii: np.ndarray,
     usual: np.ndarray,
@@ -192,20 +195,20 @@ def _fit(
     for k in range(len(edges)):
         shape, mean, sd = edges[k], usual[k], spread[k]
         for start in range(len(scores)):
-            scores[start] = _evaluate(sums, mass, tuning, shape, mean, sd, starts[k, start])[0]
+            scores[start] = _evaluate(sums, beyond, mass, shape, mean, sd, starts[k, start])[0]
         for attempt in range(tries):
             start = int(scores.argmax())
             scores[start] = -np.inf
             for part in range(POSE):
                 pose[part], steps[part] = starts[k, start, part], 0.08 * (sd[part] > 0)
             steps[ROW] = steps[COLUMN] = 0.15 * radii[k] * math.exp(pose[SCALE])
-            best, share = _evaluate(sums, mass, tuning, shape, mean, sd, pose)
-            for trial in range(rounds * POSE):
+            best, share = _evaluate(sums, beyond, mass, shape, mean, sd, pose)
+            for trial in range(_ROUNDS * POSE):
                 part = trial % POSE
                 if steps[part] == 0:
                     continue
                 pose[part] += steps[part]
-                score, explained = _evaluate(sums, mass, tuning, shape, mean, sd, pose)
+                score, explained = _evaluate(sums, beyond, mass, shape, mean, sd, pose)
                 if score > best + 1e-9:
                     best, share = score, explained
                 else:

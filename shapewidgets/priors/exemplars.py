@@ -101,18 +101,15 @@ class Exemplars:
         """
         turns, affine = 1 if self.upright else _TURNS, bool(self.spread[0, STRETCH] > 0)
         matched = matching_poses(self.moments, target, turns, affine and not self.upright)
+        if self.upright:  # A stroke may be thinner than the examples', so match its reach too.
+            area = self.moments.area * target.spread / self.moments.spread
+            reaching = matching_poses(self.moments, target._replace(area=area), 1, False)
+            matched = np.concatenate([matched, reaching], axis=1)
         ring = np.exp(2j * np.pi * np.arange(6) / 6)
         places = target.centre + self.radius * np.concatenate([[0], 0.5 * ring, ring])
         plain = np.zeros((len(matched), len(places), POSE))
         plain[..., :2] = to_outline(places - self.moments.centre[:, None])
         return np.concatenate([matched, plain], axis=1)
-
-    def fit(
-        self, field: np.ndarray, mass: float, starts: np.ndarray, tries: int = 1, rounds: int = 14
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Fit every example to a map, as `fit_shapes` does."""
-        objective = Objective(running_sums(field), mass, self.usual, self.spread)
-        return fit_shapes(self.edges, objective, starts, tries, rounds)
 
     def placed(self, index: int, pose: np.ndarray) -> list[np.ndarray]:
         """An example's (K, 2) outlines at a pose."""
@@ -130,11 +127,12 @@ class Exemplars:
     def error(self) -> float:
         """How far a new shape's outline lies from those of the examples, once they are placed.
 
-        It is a mean distance over the shape's root area, measured by leaving examples out.
+        It is a typical distance over the shape's root area, measured by leaving examples out.
         """
         count = len(self.outlines)
         errors = [self._held_out_error(k) for k in range(0, count, -(-count // _TRIALS))]
-        return float(np.mean([_USUAL_ERROR, *errors * (count > 1)]))
+        errors = [_USUAL_ERROR, *errors] if count > 1 else [_USUAL_ERROR]
+        return float(np.exp(np.log(np.maximum(errors, _USUAL_ERROR / 30)).mean()))
 
     def _held_out_error(self, index: int) -> float:
         pose = np.zeros(POSE)
@@ -148,9 +146,9 @@ class Exemplars:
             return _USUAL_ERROR
         spread = self.spread.copy()
         spread[:, [ROW, COLUMN, SCALE]] = np.inf
-        objective = Objective(running_sums(2.0 * mask - 1), mask.sum(), self.usual, spread)
+        objective = Objective(running_sums(2.0 * mask - 1), 0.0, mask.sum(), self.usual, spread)
         starts = self.starts(mask_moments(mask))
-        poses, scores, _ = fit_shapes(self.edges, objective, starts, 1, 10)
+        poses, scores, _ = fit_shapes(self.edges, objective, starts, tries=1)
         scores[index] -= 1e3
         covered = self.coverage(poses, np.exp(scores - scores.max()), mask.shape)
         length = sum(map(curve_length, self.outlines[index])) * np.exp(pose[SCALE])

@@ -259,3 +259,52 @@ def test_a_shape_with_thin_limbs_is_completed_across_an_occluder():
     seen[47:60] = False
     result = sw.segment(picture(seen), sw.ElasticPrior.fit([whole]))
     assert sw.region_distance(result.mask, whole) < 0.15
+
+
+def test_with_no_prior_holes_and_pieces_are_kept_and_specks_are_not(place):
+    ring = place(21, (40, 28), 20) & ~place(21, (40, 28), 9)
+    truth, speck = ring | place(22, (40, 82), 15), place(23, (8, 60), 3)
+    result = sw.segment(picture(truth | speck, noise=15))
+    assert len(result.contours) == 3
+    assert sw.region_distance(result.mask, truth) < 0.07
+    clicked = sw.segment(picture(truth, noise=15), init=np.argwhere(ring)[ring.sum() // 2])
+    assert sw.region_distance(clicked.mask, ring) < 0.07
+
+
+def test_without_placement_only_the_papers_three_energies_act(truth, prior, appearance):
+    seen = truth.copy()
+    seen[33:43] = False
+    both, three = (sw.segment(picture(seen), prior, appearance, placement_weight=w) for w in (1, 0))
+    assert both.energy_terms[:, 3].all() and not three.energy_terms[:, 3].any()
+    assert three.energy_terms[:, :3].all()
+    np.testing.assert_allclose(both.energies.sum(axis=1), both.energy_terms.sum(axis=1))
+    assert sw.region_distance(both.mask, truth) < sw.region_distance(three.mask, truth) / 2
+
+
+@pytest.mark.parametrize("factor", [0.1, 2, 10])
+def test_outlines_in_other_units_cost_little(truth, prior, appearance, factor):
+    other = sw.ElasticPrior.fit([points * factor for points in prior.examples])
+    for model in (None, appearance):
+        errors = [
+            sw.region_distance(sw.segment(picture(truth), each, model).mask, truth)
+            for each in (other, None)
+        ]
+        assert errors[0] < errors[1] + 0.02
+
+
+def test_a_click_on_a_rock_stays_on_the_rock():
+    sonar = sw.datasets.sonar(20)
+    appearance = sw.Appearance.fit(sonar.images[:10], sonar.masks[:10], "intensity")
+    prior = sw.ElasticPrior.fit(sonar.masks[:10])
+    rock = sw.segment(sonar.images[19], prior, appearance, init=(26, 97)).mask
+    assert rock[26, 97] and not (rock & sonar.masks[19]).any()
+
+
+def test_starts_with_one_outline_and_different_masks_are_told_apart(place, prior, appearance):
+    small, large = place(21, (40, 25), 12), place(22, (40, 80), 20)
+    start = place(21, (40, 25), 14)
+    wider = start | place(22, (40, 80), 4)
+    evidence = gather_evidence(picture(small | large), appearance)
+    sw.segment(evidence, prior, init=start)
+    fresh = sw.segment(picture(small | large), prior, appearance, init=wider)
+    np.testing.assert_array_equal(sw.segment(evidence, prior, init=wider).energies, fresh.energies)

@@ -14,8 +14,8 @@ from .problem import Problem
 from .shape_term import ShapeTerm
 
 # What a weight of 1 means. The image term is about -1 at the right contour.
-_SMOOTH_UNIT = 0.03
-_PRIOR_UNIT = 3e-4
+_SMOOTH_UNIT = 0.035
+_PRIOR_UNIT = 8e-4
 
 
 class Weights(NamedTuple):
@@ -46,8 +46,8 @@ class Energy:
 
     def __init__(self, problem: Problem, prior: ElasticPrior | None, weights: Weights) -> None:
         self._area = problem.area
-        self._tension = weights.smooth * _SMOOTH_UNIT * problem.thickness
-        self._stiffness = weights.prior * _PRIOR_UNIT * problem.thickness**2
+        self._tension = weights.smooth * _SMOOTH_UNIT * problem.weakness * problem.thickness
+        self._stiffness = weights.prior * _PRIOR_UNIT * problem.weakness * problem.thickness**2
         self._shape = ShapeTerm(prior) if prior and self._stiffness > 1e-12 else None
         self.force = problem.image_force * np.float32(weights.image)
         self._image_sums, self._placement_sums = running_sums(self.force), None

@@ -16,6 +16,7 @@ from ...priors.elastic.prior import ElasticPrior
 from .energy import Energy, State, Weights
 from .problem import Problem
 from .repair import repair
+from .start import first_curves
 
 # It has converged when so many steps lower the energy by less than this share of the object's.
 _PATIENCE, _TOLERANCE = 6, 4e-4
@@ -36,7 +37,9 @@ def evolve(
     # Only the ratios of the weights shape the flow; the largest sets its pace.
     drive = max(image, smooth / 20, shape / 100 * (prior is not None), placement / 2) or 1.0
     energy = Energy(problem, prior, Weights(*np.array([image, smooth, shape, placement]) / drive))
-    curves = problem.first_curves(energy.force if image else problem.image_force, prior is None)
+    curves = first_curves(
+        problem, energy.force if image else problem.image_force, prior is not None
+    )
     outlines = _surviving([_Outline(problem, energy, curve) for curve in curves])
     if not outlines:
         yield _NOTHING
