@@ -21,6 +21,9 @@ _USUAL_NATS, _LEAST_WEAKNESS = 200.0, 0.25
 # The examples' pull is a prior's force, 1 / error, in units of the image's, which is the object's
 # nats. Past the most, the contour already follows the examples.
 _PULL, _MOST_PULL = 5.0, 2.0
+# No occluder explains an object that spills out of the placed examples. Past this share of it, the
+# object is unlike them all, and their pull fades.
+_SPILL = 0.07
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,7 @@ def _problem(evidence: Evidence, prior: Any, start: Start | None) -> Problem:
     placement = None
     if prior is not None:
         pull = min(_PULL / (prior.exemplars.error * nats), _MOST_PULL)
+        pull /= 1 + (np.mean(best.inside[best.region] < 0.5) / _SPILL) ** 4
         # Under an occluder the examples decide, and what looks like background does not push.
         lean, missing = 2 * best.inside - 1, best.missing
         placement = (pull + missing) * lean - missing * np.minimum(force, 0)
