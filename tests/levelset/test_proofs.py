@@ -15,7 +15,7 @@ from shapewidgets.priors.kernel.render import draw_shapes
 from shapewidgets.priors.kernel.states import build_scene, state_prior
 from shapewidgets.solvers.posterior import model
 from shapewidgets.solvers.posterior.moves import Target
-from shapewidgets.solvers.posterior.proposal import Proposal
+from shapewidgets.solvers.posterior.proposal import Proposal, Starts
 from shapewidgets.solvers.smc import Population
 
 SIZE = (16, 16)
@@ -130,7 +130,9 @@ def test_a_misleading_proposal_is_divided_out(prior, patches):
     rng, prior = np.random.default_rng(3), prior.with_patches(patches)
     states = state_prior(prior, 0, SIZE, prior.frame.radius)
     poses = np.array([[5, 6, 0.2, 0.1, 0, 0], [9, 9, 0, -0.1, 0, 0], [8, 8, 0, 0, 0, 0]])
-    proposal = Proposal.around(states, poses, np.array([1, 0.5, 0.5]), 20, 4.0)
+    proposal = Proposal.around(
+        states, Starts(poses, poses[:, :2] + 1, np.array([1, 0.5, 0.5])), 20, 4.0
+    )
     target = Target(prior.cells, build_scene(prior, np.zeros(SIZE), 1), states, proposal, 1.0)
 
     run, exact = target.anneal(2000, 5, rng), states.draw(3000, rng)

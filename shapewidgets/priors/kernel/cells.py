@@ -15,7 +15,7 @@ from .alignment import Frame
 
 CELL_LENGTH = 2.5  # In frame pixels.
 MAX_CELLS = 255
-_CORE = 3.0  # How much steeper distances are on the medial axis than at the outline, less 1.
+_CORE = 5.0  # How much steeper distances are on the medial axis than at the outline, less 1.
 # Distances are bytes: so many to a frame pixel, with the outline halfway up their range.
 TICKS, OUTLINE = 8, 127.5
 

@@ -13,9 +13,9 @@ from ...core.jit import inline, kernel
 from .cells import CELL_LENGTH
 
 LEVELS = 16  # A multiple of 8.
-_CORRELATION_LENGTH = 10.0  # In frame pixels.
+_CORRELATION_LENGTH = 6.0  # In frame pixels.
 _TAIL = 5.0  # The degrees of freedom of a step, which is Student's t.
-_REACH = (4.0, 7.0)  # Inward and outward, in standard deviations.
+_REACH = (4.0, 9.0)  # Inward and outward, in standard deviations.
 _MOST_REACH = 9.0  # In frame pixels.
 
 

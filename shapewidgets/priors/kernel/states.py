@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # The spreads of the offsets and of the warp, as multiples of what leave-one-out measures. Offsets
 # get less, or they would wear away a missing part, which the occluder should explain.
-_OFFSET, _WARP = 0.75, 1.3
+_OFFSET, _WARP = 0.8, 1.2
 _MOST_WARP = 0.3  # In radii; a shape that is bent further folds over.
 # A local prior's leave-one-out takes the nearest example in each patch, which flatters it.
 _LOCAL_OFFSET = 1.15

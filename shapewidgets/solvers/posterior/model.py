@@ -15,17 +15,16 @@ from scipy import ndimage
 from ...appearance.evidence import Evidence
 from ...detection.detect import detect
 from ...geometry.blocks import block_size, block_sums
-from ...geometry.fitting import mask_moments, matching_poses
-from ...geometry.masks import TOUCHING
+from ...geometry.masks import TOUCHING, bounding_box
 from ...geometry.poses import POSE, SCALE, pose_matrix
-from ...priors.kernel.likelihood import PICKS, Scene, Scratch, log_likelihoods
 from ...priors.kernel.prior import KernelPrior
 from ...priors.kernel.states import build_scene, state_prior
 from .moves import Target
 from .proposal import Proposal
+from .starts import find_starts
 
 # The chance that a pixel of the object looks like background, and the other way round.
-MISS, FALSE_ALARM = 0.08, 0.02
+MISS, FALSE_ALARM = 0.05, 0.02
 # A pixel tells at most this many nats of the state. Clearer pixels only repeat their neighbours,
 # since real outlines depart from the examples in long stretches. None is clearer than _CLEAREST.
 _MOST_INFORMATION, _CLEAREST = 0.44, 5.0
@@ -34,6 +33,8 @@ _MOST_INFORMATION, _CLEAREST = 0.44, 5.0
 _LOG_MISFIT, _LENGTH_COST = -14.0, 0.9
 # Past this log scale, the examples are taken to be in other units than the image.
 _USUAL_ZOOM = 0.4
+# A piece with less than this share of the largest one's evidence is taken for noise.
+_LEAST_PIECE = 0.03
 _MOST_WEIGHT = 1e4
 
 
@@ -79,7 +80,8 @@ def build_posterior(
     image_weight, prior_weight = min(image_weight, _MOST_WEIGHT), min(prior_weight, _MOST_WEIGHT)
     scene = build_scene(prior, gains * image_weight, block, prior_weight)
 
-    region = _free_region(gains, under)
+    radius = frame.radius * units / block
+    region, nearby = _free_regions(gains, under, radius)
     gain, area = max(float(gains[region].sum()), 0), int(region.sum()) + 1
     # On average over directions, a line of unit length crosses 4/π edges of pixels.
     length = sum(np.diff(np.pad(region, 1), axis=axis).sum() for axis in (0, 1)) * math.pi / 4
@@ -88,12 +90,12 @@ def build_posterior(
     )
     log_misfit = _LOG_MISFIT + math.log(area / gains.size) + power * (image_weight * gain - cost)
 
-    targets, radius = [], frame.radius * units / block
+    targets = []
     nats = power * image_weight * gain
-    poses, scores = _starts(prior, scene, block, poses, region)
+    starts = find_starts(prior, scene, block, poses, nearby)
     for group in range(len(prior.classes)):
         states = state_prior(prior, group, np.divide(size, block), radius)
-        proposal = Proposal.around(states, poses, scores, radius, nats)
+        proposal = Proposal.around(states, starts, radius, nats)
         targets.append(Target(prior.cells, scene, states, proposal, power))
     return Posterior(targets, block, log_misfit if found else -np.inf, bool(found))
 
@@ -111,35 +113,17 @@ def _power(log_ratios: np.ndarray) -> float:
     return _MOST_INFORMATION / max(information, _MOST_INFORMATION)
 
 
-def _free_region(gains: np.ndarray, under: tuple[np.ndarray, ...]) -> np.ndarray:
-    """The pieces that the map alone favours, and that hold any of some pixels."""
-    reach = max(np.ptp(each) for each in under) + 2
-    window = tuple(slice(max(each.min() - reach, 0), each.max() + reach) for each in under)
-    pieces = np.zeros(gains.shape, np.int32)
-    pieces[window] = ndimage.label(ndimage.gaussian_filter(gains[window], 1) > 0, TOUCHING)[0]
-    return np.isin(pieces, pieces[under]) & (pieces > 0)
-
-
-def _starts(
-    prior: KernelPrior, scene: Scene, block: int, detected: np.ndarray, region: np.ndarray
+def _free_regions(
+    gains: np.ndarray, under: tuple[np.ndarray, ...], radius: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each example's likeliest pose among a few, and its log-likelihood.
-
-    Detection cannot thin or thicken a stroke, and the offsets can. So beside the detected pose,
-    each example is tried with the centroid and extent of the whole region.
-    """
-    poses = [detected]
-    if region.any():
-        own, target = prior.exemplars.moments, mask_moments(region)
-        own = own._replace(centre=own.centre / block, area=own.spread / block**2)
-        target = target._replace(area=target.spread)
-        rigid, stretched = (
-            matching_poses(own, target, 1, affine)[:, 0] for affine in (False, True)
-        )
-        poses += [rigid, (rigid + stretched) / 2]
-    examples = np.arange(len(detected))
-    states = np.zeros((len(poses), len(examples), PICKS + len(prior.patch_weights)))
-    states[..., :POSE], states[..., PICKS:] = poses, examples[:, None]
-    scratch = Scratch.for_cells(prior.cells)
-    logs = np.array([log_likelihoods(prior.cells, scene, each, scratch) for each in states])
-    return states[logs.argmax(axis=0), examples, :POSE], logs.max(axis=0)
+    """The pieces of object that the map shows at some pixels, and those within a radius of them."""
+    near = np.zeros(gains.shape, bool)
+    near[under] = True
+    window, pieces = bounding_box(near, int(3 * radius)), np.zeros(gains.shape, np.int32)
+    smooth = ndimage.gaussian_filter(gains[window], 1)
+    pieces[window] = ndimage.label(smooth > 0, TOUCHING)[0]
+    nats = np.bincount(pieces[window].ravel(), smooth.ravel().clip(0))
+    close = pieces[window][ndimage.distance_transform_edt(~near[window]) <= radius]
+    clear = nats > _LEAST_PIECE * nats[close].max()
+    at, nearby = (np.isin(pieces, each[clear[each]]) for each in (pieces[under], close))
+    return at, nearby

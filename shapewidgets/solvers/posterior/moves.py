@@ -62,7 +62,8 @@ class Target(NamedTuple):
         rates = np.array(_RATES)
         rates[_EXAMPLE] *= self.prior.patches**0.8 * (len(self.prior.members) > 1)
         kinds = rng.permutation(resample(rates, math.prod(size), rng)).reshape(size)
-        fresh = self.draw(np.isin(kinds, (_EXAMPLE, _NEW_BOX)).sum() + 1, rng)
+        fresh = self.prior.draw(np.isin(kinds, (_EXAMPLE, _NEW_BOX)).sum() + 1, rng)
+        fresh[:, PICKS] = rng.permutation(resample(self.proposal.chances, len(fresh), rng))
         states = np.repeat(population.particles[ancestors, None], steps + 1, axis=1)
         logs = np.repeat(population.log_likelihoods[ancestors, None], steps + 1, axis=1)
         accepted = _metropolis(
@@ -118,7 +119,8 @@ def _metropolis(
     """Fill in each chain from its first state, and return how many moves were accepted.
 
     The chains leave proposal × weight^exponent unchanged, where the weight is as in
-    ``Target.log_weights``. ``fresh`` holds a state from the proposal for each move that needs one.
+    ``Target.log_weights``. Each move that needs them takes a row of ``fresh``: an occluder from
+    the prior, and an example from the proposal.
     """
     prior, accepted, used = target.prior, 0, 0
     for n in range(len(states)):
@@ -172,7 +174,7 @@ def _propose(
                 state[row] += gaussian.root[row, part] * normals[part]
     elif kind == _EXAMPLE:
         patch = PICKS + int(size * target.prior.patches)
-        old, new = int(state[patch]), int(fresh[patch])
+        old, new = int(state[patch]), int(fresh[PICKS])
         state[patch] = new
         for part in range(POSE if patch == PICKS else 0):
             state[part] += gaussian.means[new, part] - gaussian.means[old, part]
