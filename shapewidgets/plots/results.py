@@ -61,8 +61,8 @@ def bounds(
     draw_outlines(ax, outer, palette.OUTER_BOUND, 1.3)
     draw_outlines(ax, inner, palette.INNER_BOUND, 1.3)
     draw_truth(ax, truth)
-    if not samples.found:
-        note(ax, "nothing found")
+    if not (samples.found and samples.fits):
+        note(ax, "no example fits" if samples.found else "nothing found")
     return ax
 
 

@@ -6,6 +6,7 @@ import pytest
 import shapewidgets as sw
 from shapewidgets.geometry.masks import rasterize
 from shapewidgets.widgets.display import scene
+from shapewidgets.widgets.sample import views
 
 
 def assert_same(result, expected):
@@ -176,6 +177,12 @@ def test_the_blank_page_shows_all_the_classes(explorer, press):
 def test_the_gallery_stays_at_a_low_data_weight(opened, image, kernel, weight):
     explorer = opened(sw.SampleExplorer(image, kernel, n_samples=50, image_weight=weight))
     assert sum(panel["meter"] is not None for panel in explorer._gallery._panels) == 3
+
+
+def test_it_says_when_no_example_fits(opened, kernel):
+    fence = np.pad((np.indices((46, 46)) % 14 < 4).any(axis=0), 9)
+    explorer = opened(sw.SampleExplorer(sw.datasets.degrade(fence, 12), kernel, n_samples=50))
+    assert views.summary(explorer.result).startswith("No example fits")
 
 
 def test_auto_leaves_the_published_sampler_alone(opened, image, kernel):

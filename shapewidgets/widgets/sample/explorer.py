@@ -221,7 +221,7 @@ class SampleExplorer(Drawable, KernelSettings):
         self._header.report("busy", f"Sampling… {drawn:,} so far", drawn / self.n_samples)
 
     def _finish(self, digest: Digest) -> None:
-        self._conclude(digest.samples, views.summary(digest.samples, bool(digest.gallery)))
+        self._conclude(digest.samples, views.summary(digest.samples))
         self._plot()
 
     def _forget(self) -> None:

@@ -52,9 +52,9 @@ def digests(
         if samples is shown or time.perf_counter() - shown_at < _REFRESH_SECONDS:
             yield None
         else:
-            yield _digest(samples, settings, rank_by, [], stage)
+            yield _digest(samples, rank_by, [], stage)
             shown, shown_at = samples, time.perf_counter()
-    yield _digest(samples, settings, rank_by, _chain(samples), stage)
+    yield _digest(samples, rank_by, _chain(samples), stage)
 
 
 def _class_film(samples: Samples, label: Any) -> list[Outlines]:
@@ -71,12 +71,8 @@ def point_estimate(
     yield from iter_segment(subject.evidence(prior), adjusted(prior, patches, kernel_size))
 
 
-def _digest(
-    samples: Samples, settings: dict[str, Any], rank_by: str, chain: list[Outlines], stage: int
-) -> Digest:
-    # An image that is given little weight cannot prove an object, but its samples are of interest.
-    shown = samples.found or settings["image_weight"] < 1
-    return Digest(samples, ranking(samples, rank_by) if shown else [], chain, stage)
+def _digest(samples: Samples, rank_by: str, chain: list[Outlines], stage: int) -> Digest:
+    return Digest(samples, ranking(samples, rank_by) if samples.found else [], chain, stage)
 
 
 def _chain(samples: Samples) -> list[Outlines]:

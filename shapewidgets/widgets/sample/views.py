@@ -26,8 +26,8 @@ def bounds(samples: Samples, label: Any, level: float) -> tuple[list[Layer], dic
     }
 
 
-def summary(samples: Samples, shown: bool) -> str:
-    """The verdict and the sampler's diagnostics, in a line, given whether samples are on show."""
+def summary(samples: Samples) -> str:
+    """The verdict and the sampler's diagnostics, in a line."""
     parts = [
         f"{len(samples):,} sample{'s' * (len(samples) > 1)}",
         f"{samples.diagnostics.acceptance:.0%} of moves accepted",
@@ -35,7 +35,10 @@ def summary(samples: Samples, shown: bool) -> str:
     if samples.diagnostics.effective_size is not None:
         parts.insert(1, f"effective size {samples.diagnostics.effective_size:,.0f}")
     if not samples.found:
-        parts.insert(0, "No object found" + " at this data weight" * shown)
+        parts.insert(0, "No object found")
+    elif not samples.fits:
+        nearest = f"; the nearest is {samples.label}" * (len(samples.classes) > 1)
+        parts.insert(0, f"No example fits{nearest}")
     elif len(samples.classes) > 1:
         parts.insert(0, f"Most probably {samples.label} ({percent(samples.probabilities.max())})")
     return " · ".join(parts)
