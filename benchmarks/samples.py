@@ -38,7 +38,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
     yield from walker_rows(data, 6 if quick else 18)
     yield from digit_rows(10, 20 if quick else 200, repeated=5 if quick else 40)
     yield from digit_rows(100, 20 if quick else 200, repeated=0)
-    yield from drawing_rows(20 if quick else 120)
+    yield from drawing_rows(20 if quick else 90)
     yield from table_rows(data)
 
 
