@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
 from scipy import ndimage
 
 from ..appearance.exposure import complete, normalise
@@ -14,7 +13,8 @@ from ..core.threads import parallel_map
 from ..geometry.boxes import Box, grown, tiles
 from .features import HALO, Surroundings
 from .network import Network
-from .scenes import Scene
+from .resizing import resized
+from .scenes import Scene, in_and_around
 
 _LAYERS = (64, 32)
 _TILE, _CHUNK = 512, 4096
@@ -77,12 +77,6 @@ def _cores(labels: np.ndarray) -> np.ndarray:
     return (labels > 0) & (ndimage.minimum_filter(labels, footprint=_SIDES) == highest)
 
 
-def resized(plane: np.ndarray, size: Sequence[int]) -> np.ndarray:
-    """A plane at another size, as float32."""
-    picture = Image.fromarray(np.asarray(plane, np.float32))
-    return np.array(picture.resize((size[1], size[0]), Image.Resampling.BILINEAR))
-
-
 def prepare(planes: np.ndarray, gauges: np.ndarray, scale: float) -> np.ndarray:
     """A (channels, H, W) image with the examples' gain, at the working scale."""
     size = [max(round(side * scale), 4) for side in planes.shape[1:]]
@@ -116,12 +110,7 @@ def score(network: Network, planes: np.ndarray, tint: np.ndarray) -> np.ndarray:
 
 def clearest_tint(scenes: Sequence[Scene]) -> np.ndarray:
     """Fisher's direction between the objects' colours and those just round them, of length 1."""
-    inside, round_them = [], []
-    for scene in scenes:
-        mask = scene.labels > 0
-        inside.append(scene.planes[:, mask])
-        round_them.append(scene.planes[:, ndimage.binary_dilation(mask, iterations=_NEAR) & ~mask])
-    first, second = np.hstack(inside), np.hstack(round_them)
+    first, second = map(np.hstack, zip(*map(in_and_around, scenes), strict=True))
     if len(first) == 1 or min(first.shape[1], second.shape[1]) < 2:
         return np.full(len(first), len(first) ** -0.5)
     scatter = np.cov(first) + np.cov(second)

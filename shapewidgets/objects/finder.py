@@ -22,6 +22,7 @@ from .clicks import Clicks
 from .completion import complete_object, edge_field
 from .doubts import is_partly_outlined
 from .network import Network
+from .resizing import resampled
 from .templates import Templates
 
 _SAME_SIZE, _MOST_ENLARGED = 1.35, 3.5
@@ -173,7 +174,7 @@ def _masks(
     outlines: Sequence[Sequence[np.ndarray]], owners: np.ndarray, size: tuple[int, ...]
 ) -> tuple[MaskStack, MaskStack]:
     """The pixels inside each object's outlines, and those of them at which it is in view."""
-    labels, owners = np.zeros(size, np.int32), sets.resampled(owners, size)
+    labels, owners = np.zeros(size, np.int32), resampled(owners, size)
     crops: list[tuple[Box, np.ndarray]] = []
     for number, own in enumerate(outlines, 1):
         ends = [slice(int(along.min()), int(along.max()) + 1) for along in np.vstack(own).T]

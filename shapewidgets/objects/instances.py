@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..geometry.masks import TOUCHING, as_mask, bounding_box
-from .regions import resampled
+from .resizing import resampled
 
 _STRAY = 0.15  # A piece with less than this share of its mask's large pieces is a stray bit.
 # One object has no more pieces than this, nor numbered parts, and a mask no more classes.

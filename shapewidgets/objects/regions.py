@@ -43,12 +43,6 @@ def mask_in(box: Box, pixels: np.ndarray, width: int) -> np.ndarray:
     return mask
 
 
-def resampled(labels: np.ndarray, size: Sequence[int]) -> np.ndarray:
-    """A label image at another size."""
-    sides = zip(size, labels.shape, strict=True)
-    return labels[np.ix_(*(((np.arange(new) + 0.5) * old / new).astype(int) for new, old in sides))]
-
-
 def areas(regions: Regions) -> np.ndarray:
     """Each region's number of pixels."""
     return np.diff(regions.indptr)

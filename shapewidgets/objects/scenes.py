@@ -8,11 +8,14 @@ from scipy import ndimage
 
 from ..geometry.boxes import Box, grown
 from ..geometry.masks import TOUCHING
+from .resizing import resampled, resized
 
 _COPIED = 0.6  # The share of the objects that get a neighbour.
 _MOST_OVERLAP = 0.15
 _SIZE_SPREAD = 0.15
 _SLIVER = 0.3
+_ZOOM = 1.5
+_BLOTCHES, _CLUTTER = (0, 1.5, 4), 0.04  # Their widths, and most strength over the objects' contrast.
 _TRIES = 20
 
 
@@ -83,6 +86,31 @@ def crowded(scene: Scene, rng: np.random.Generator) -> Scene:
     before, after = (np.bincount(s.labels.ravel(), minlength=len(classes)) for s in (made, part))
     slivers = (after < _SLIVER * before)[part.labels] & (part.labels > 0)
     return replace(part, labels=part.labels * ~slivers, unknown=part.unknown | slivers)
+
+
+def varied(scene: Scene, spread: float, rng: np.random.Generator) -> Scene:
+    """A scene at another size, with faint noise and blotches. ``spread`` is that of log size.
+
+    Examples are often cleaner than other images, and more alike in size.
+    """
+    zoom = np.exp(rng.uniform(-1, 1) * _ZOOM * spread)
+    size = [max(round(side * zoom), 4) for side in scene.labels.shape]
+    planes = np.array([resized(plane, size) for plane in scene.planes])
+    labels, unknown, folds = (resampled(a, size) for a in (scene.labels, scene.unknown, scene.folds))
+    inside, around = in_and_around(scene)
+    if inside.size and around.size:
+        contrast = (inside.mean(axis=1) - around.mean(axis=1))[:, None, None]
+        for width in _BLOTCHES:
+            field = ndimage.gaussian_filter(rng.standard_normal(size), width * rng.uniform(0.5, 2, 2))
+            planes += contrast * rng.uniform(0, _CLUTTER) * field / field.std()
+    return Scene(planes, labels, scene.classes, unknown, folds)
+
+
+def in_and_around(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+    """The (channels, n) colours of the objects, and of the pixels just round them."""
+    mask = scene.labels > 0
+    around = ndimage.binary_dilation(mask, iterations=4) & ~mask
+    return scene.planes[:, mask], scene.planes[:, around]
 
 
 def _paste(

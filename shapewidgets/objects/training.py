@@ -16,14 +16,15 @@ from ..geometry.boxes import box_of, grown, tiles
 from ..geometry.masks import largest_component
 from ..results.measurements import MEASUREMENTS, measurement_errors
 from . import regions as sets
-from .appearance import CrowdAppearance, Pixels, clearest_tint, prepare, resized, score
+from .appearance import CrowdAppearance, Pixels, clearest_tint, prepare, score
 from .candidates import Candidates, propose
 from .choice import LEVELS, choose, rate
 from .doubts import without_clumps, without_skipped
 from .finder import ObjectFinder
 from .instances import Instances
 from .network import Network
-from .scenes import Scene, crowded, objects_of
+from .resizing import resampled, resized
+from .scenes import Scene, crowded, objects_of, varied
 from .templates import Templates
 
 # At the working scale an object is at most this many pixels across its root area, unless that
@@ -31,7 +32,7 @@ from .templates import Templates
 _ROOT_AREA, _THICKNESS = 28, 5
 _TILE, _MOST_SCENES, _ENOUGH_OBJECTS = 384, 10, 300
 _CROWDED_SCENES = 10
-_PIXELS, _CROWDED_PIXELS = 100_000, 15_000
+_PIXELS, _CROWDED_PIXELS = 100_000, 30_000
 _ROUNDS, _TRIAL_ROUNDS = 32, 12
 
 
@@ -63,11 +64,12 @@ def iter_train(images: Iterable[ArrayLike], examples: Sequence[Instances]) -> It
     yield Training(0.2, "Learning the appearance…")
     rng = np.random.default_rng(0)
     made = [crowded(scenes[k % len(scenes)], rng) for k in range(_CROWDED_SCENES)]
+    templates = Templates.fit(whole_objects([scene.labels for scene in scenes]))
+    made = [varied(scene, templates.spread[0], rng) for scene in made]
     pixels = Pixels.draw(scenes + made, [*counts, *_shares(made, _CROWDED_PIXELS)], tint)
     network = pixels.train(_ROUNDS)
     yield Training(0.45, "Holding out examples…")
     trials = [pixels.train(_TRIAL_ROUNDS, without=fold) for fold in (0, 1)]
-    templates = Templates.fit(whole_objects([scene.labels for scene in scenes]))
     yield Training(0.6, "Holding out examples…")
     cases = parallel_map(lambda scene: _Case.of(scene, trials, tint, templates), scenes + made)
     yield Training(0.9, "Holding out examples…")
@@ -112,7 +114,7 @@ def _scenes(
         unknown = hidden_pixels(image)
         planes = prepare(complete(image, unknown, channels), gauges, scale)
         size = planes.shape[1:]
-        labels = sets.resampled(example.labels, size).astype(np.int32)
+        labels = resampled(example.labels, size).astype(np.int32)
         kinds = np.array([0, *map(classes.index, example.classes)])
         whole = Scene(planes, labels, kinds, resized(unknown, size) > 0, np.zeros(size, np.int8))
         parts = sorted(map(whole.cut, tiles(size, _TILE)), key=lambda part: -part.count)
