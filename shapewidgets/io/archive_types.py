@@ -24,6 +24,7 @@ SAVED_TYPES = {
     "ObjectFinder": "objects.finder",
     "Objects": "results.objects",
     "Outcome": "pipeline.outcome",
+    "Rater": "objects.choice",
     "Samples": "results.samples",
     "Segmentation": "results.segmentation",
     "Step": "core.steps",

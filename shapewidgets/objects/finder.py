@@ -17,7 +17,7 @@ from ..results.objects import Objects, pack_crops
 from . import regions as sets
 from .appearance import CrowdAppearance
 from .candidates import propose
-from .choice import MOST_SHARED, choose, rate
+from .choice import MOST_SHARED, Rater, choose
 from .clicks import Clicks
 from .completion import complete_object, edge_field
 from .doubts import is_partly_outlined
@@ -53,7 +53,7 @@ class ObjectFinder:
     ----------
     appearance : CrowdAppearance
     templates : Templates
-    rater : Network
+    rater : Rater
         From a candidate's descriptors to how well it should overlap a true object.
     classes : tuple
     classifier : Network or None
@@ -67,7 +67,7 @@ class ObjectFinder:
 
     appearance: CrowdAppearance
     templates: Templates
-    rater: Network
+    rater: Rater
     classes: tuple[Any, ...]
     classifier: Network | None
     errors: np.ndarray
@@ -128,7 +128,7 @@ class ObjectFinder:
 
     def _look(self, planes: np.ndarray, maps: np.ndarray, clicks: Clicks) -> _Look:
         found = propose(maps, planes, self.templates, clicks.inside)
-        confidences, presences = rate(self.rater, found.descriptors)
+        confidences, presences = self.rater.rate(found.descriptors)
         chosen = choose(found.regions, confidences, presences, clicks.inside, clicks.outside)
         regions = [sets.pixels_of(found.regions, index) for index in chosen]
         ratings = found.descriptors[chosen], confidences[chosen], presences[chosen]

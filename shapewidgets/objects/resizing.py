@@ -16,5 +16,3 @@ def resampled(labels: np.ndarray, size: Sequence[int]) -> np.ndarray:
     """A label image at another size."""
     sides = zip(size, labels.shape, strict=True)
     return labels[np.ix_(*(((np.arange(new) + 0.5) * old / new).astype(int) for new, old in sides))]
-
-

@@ -15,7 +15,10 @@ _MOST_OVERLAP = 0.15
 _SIZE_SPREAD = 0.15
 _SLIVER = 0.3
 _ZOOM = 1.5
-_BLOTCHES, _CLUTTER = (0, 1.5, 4), 0.04  # Their widths, and most strength over the objects' contrast.
+_BLOTCHES, _CLUTTER = (
+    (0, 1.5, 4),
+    0.04,
+)  # Their widths, and most strength over the objects' contrast.
 _TRIES = 20
 
 
@@ -96,12 +99,16 @@ def varied(scene: Scene, spread: float, rng: np.random.Generator) -> Scene:
     zoom = np.exp(rng.uniform(-1, 1) * _ZOOM * spread)
     size = [max(round(side * zoom), 4) for side in scene.labels.shape]
     planes = np.array([resized(plane, size) for plane in scene.planes])
-    labels, unknown, folds = (resampled(a, size) for a in (scene.labels, scene.unknown, scene.folds))
+    labels, unknown, folds = (
+        resampled(a, size) for a in (scene.labels, scene.unknown, scene.folds)
+    )
     inside, around = in_and_around(scene)
     if inside.size and around.size:
         contrast = (inside.mean(axis=1) - around.mean(axis=1))[:, None, None]
         for width in _BLOTCHES:
-            field = ndimage.gaussian_filter(rng.standard_normal(size), width * rng.uniform(0.5, 2, 2))
+            field = ndimage.gaussian_filter(
+                rng.standard_normal(size), width * rng.uniform(0.5, 2, 2)
+            )
             planes += contrast * rng.uniform(0, _CLUTTER) * field / field.std()
     return Scene(planes, labels, scene.classes, unknown, folds)
 

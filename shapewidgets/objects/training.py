@@ -18,7 +18,7 @@ from ..results.measurements import MEASUREMENTS, measurement_errors
 from . import regions as sets
 from .appearance import CrowdAppearance, Pixels, clearest_tint, prepare, score
 from .candidates import Candidates, propose
-from .choice import LEVELS, choose, rate
+from .choice import Rater, choose, fit_on_descriptors
 from .doubts import without_clumps, without_skipped
 from .finder import ObjectFinder
 from .instances import Instances
@@ -73,7 +73,9 @@ def iter_train(images: Iterable[ArrayLike], examples: Sequence[Instances]) -> It
     yield Training(0.6, "Holding out examples…")
     cases = parallel_map(lambda scene: _Case.of(scene, trials, tint, templates), scenes + made)
     yield Training(0.9, "Holding out examples…")
-    rater, classifier = _fit_rater(cases), _fit_classifier(cases, len(classes))
+    descriptors = np.vstack([case.candidates.descriptors for case in cases])
+    rater = Rater.fit(descriptors, np.concatenate([case.overlaps for case in cases]))
+    classifier = _fit_classifier(cases, len(classes))
     overlaps, errors, count = _check(cases[: len(scenes)], rater)
     side = scale * float(np.sqrt(np.median([example.labels.size for example in examples])))
     appearance = CrowdAppearance(network, tint, gauges, scale)
@@ -172,36 +174,21 @@ class _Case:
         return cls(scene, found, truth, *sets.best_matches(found.regions, truth))
 
 
-def _fit_rater(cases: Sequence[_Case]) -> Network:
-    descriptors = np.vstack([case.candidates.descriptors for case in cases])
-    overlaps = np.concatenate([case.overlaps for case in cases])
-    if not (overlaps > 0.5).any():
-        raise ValueError(
-            "the outlined objects do not stand out from their images; check that each mask "
-            "belongs to its image, or outline more objects."
-        )
-    return _fit_small(descriptors, overlaps[:, None] > LEVELS)
-
-
 def _fit_classifier(cases: Sequence[_Case], count: int) -> Network | None:
     if count < 2:
         return None
     right = [(case, case.overlaps > 0.5) for case in cases]
     descriptors = np.vstack([case.candidates.descriptors[kept] for case, kept in right])
     kinds = np.concatenate([case.scene.classes[case.matches[kept] + 1] for case, kept in right])
-    return _fit_small(descriptors, kinds[:, None] == np.arange(count))
+    return fit_on_descriptors(descriptors, kinds[:, None] == np.arange(count))
 
 
-def _fit_small(descriptors: np.ndarray, answers: np.ndarray) -> Network:
-    return Network.fit(descriptors, answers, (32,), rounds=15, steps=40, decay=0.3, noise=0.2)
-
-
-def _check(cases: Sequence[_Case], rater: Network) -> tuple[np.ndarray, np.ndarray, int]:
+def _check(cases: Sequence[_Case], rater: Rater) -> tuple[np.ndarray, np.ndarray, int]:
     """Each true object's IoU, the matched ones' errors over their doubt, and the count found."""
     overlaps, errors, count = [], [], 0
     for case in cases:
         regions, size = case.candidates.regions, case.scene.labels.shape
-        confidences, presences = rate(rater, case.candidates.descriptors)
+        confidences, presences = rater.rate(case.candidates.descriptors)
         chosen = choose(regions, confidences, presences)
         count += len(chosen)
         overlaps.append(

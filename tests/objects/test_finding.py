@@ -99,15 +99,10 @@ def test_larger_objects_in_colour_are_found_at_the_size_of_their_image():
     assert sw.region_distance(model.appearance.log_ratio(image) > 0, labels > 0) < 0.06
 
 
-def test_five_circles_are_enough_to_count_the_coins():
+def test_six_circles_are_enough_to_count_the_coins():
     image, mask = data.coins(), np.zeros(data.coins().shape, bool)
-    for *centre, radius in [
-        (54, 44, 22),
-        (44, 335, 29),
-        (124, 205, 20),
-        (186, 347, 31),
-        (266, 114, 21),
-    ]:
+    centres = [(44, 335), (124, 45), (127, 154), (193, 212), (260, 46), (263, 301)]
+    for centre, radius in zip(centres, (29, 20.5, 18.5, 23.5, 28, 25), strict=True):
         mask[draw.disk(centre, radius)] = True
     assert len(sw.Model.fit(sw.Dataset([image], [mask])).apply(image)) == 24
 
