@@ -120,7 +120,11 @@ class Exemplars:
         chosen = np.flatnonzero(weights > weights.max() / 100)
         covered = np.zeros(size, np.float32)
         for k in chosen.tolist():
-            covered[rasterize(self.placed(k, poses[k]), tuple(size))] += weights[k]
+            outlines = self.placed(k, poses[k])
+            points = np.concatenate(outlines)
+            low, high = np.clip([points.min(axis=0), points.max(axis=0) + 1], 0, size).astype(int)
+            box = covered[low[0] : high[0], low[1] : high[1]]
+            box[rasterize([each - low for each in outlines], box.shape)] += weights[k]
         return covered / np.float32(weights[chosen].sum())
 
     @cached_property
