@@ -29,6 +29,7 @@ SAVED_TYPES = {
     "Objects": "results.objects",
     "Outcome": "pipeline.outcome",
     "Pretrained": "appearance.pretrained.scorer",
+    "Rater": "objects.choice",
     "Reliability": "pipeline.reliability",
     "Samples": "results.samples",
     "Scale": "appearance.scale",

@@ -17,11 +17,12 @@ from ..results.objects import Objects, pack_crops
 from . import regions as sets
 from .appearance import CrowdAppearance
 from .candidates import propose
-from .choice import MOST_SHARED, choose, rate
+from .choice import MOST_SHARED, Rater, choose
 from .clicks import Clicks
 from .completion import complete_object, edge_field
 from .doubts import is_partly_outlined
 from .network import Network
+from .resizing import resampled
 from .templates import Templates
 
 _SAME_SIZE, _MOST_ENLARGED = 1.35, 3.5
@@ -52,7 +53,7 @@ class ObjectFinder:
     ----------
     appearance : CrowdAppearance
     templates : Templates
-    rater : Network
+    rater : Rater
         From a candidate's descriptors to how well it should overlap a true object.
     classes : tuple
     classifier : Network or None
@@ -66,7 +67,7 @@ class ObjectFinder:
 
     appearance: CrowdAppearance
     templates: Templates
-    rater: Network
+    rater: Rater
     classes: tuple[Any, ...]
     classifier: Network | None
     errors: np.ndarray
@@ -127,7 +128,7 @@ class ObjectFinder:
 
     def _look(self, planes: np.ndarray, maps: np.ndarray, clicks: Clicks) -> _Look:
         found = propose(maps, planes, self.templates, clicks.inside)
-        confidences, presences = rate(self.rater, found.descriptors)
+        confidences, presences = self.rater.rate(found.descriptors)
         chosen = choose(found.regions, confidences, presences, clicks.inside, clicks.outside)
         regions = [sets.pixels_of(found.regions, index) for index in chosen]
         ratings = found.descriptors[chosen], confidences[chosen], presences[chosen]
@@ -173,7 +174,7 @@ def _masks(
     outlines: Sequence[Sequence[np.ndarray]], owners: np.ndarray, size: tuple[int, ...]
 ) -> tuple[MaskStack, MaskStack]:
     """The pixels inside each object's outlines, and those of them at which it is in view."""
-    labels, owners = np.zeros(size, np.int32), sets.resampled(owners, size)
+    labels, owners = np.zeros(size, np.int32), resampled(owners, size)
     crops: list[tuple[Box, np.ndarray]] = []
     for number, own in enumerate(outlines, 1):
         ends = [slice(int(along.min()), int(along.max()) + 1) for along in np.vstack(own).T]

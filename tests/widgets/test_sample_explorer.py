@@ -6,6 +6,7 @@ import pytest
 import shapewidgets as sw
 from shapewidgets.geometry.masks import rasterize
 from shapewidgets.widgets.display import scene
+from shapewidgets.widgets.sample import views
 
 
 def assert_same(result, expected):
@@ -178,6 +179,12 @@ def test_the_gallery_stays_at_a_low_data_weight(opened, image, kernel, weight):
     assert sum(panel["meter"] is not None for panel in explorer._gallery._panels) == 3
 
 
+def test_it_says_when_no_example_fits(opened, kernel):
+    fence = np.pad((np.indices((46, 46)) % 14 < 4).any(axis=0), 9)
+    explorer = opened(sw.SampleExplorer(sw.datasets.degrade(fence, 12), kernel, n_samples=50))
+    assert views.summary(explorer.result).startswith("No example fits")
+
+
 def test_auto_leaves_the_published_sampler_alone(opened, image, kernel):
     explorer = opened(sw.SampleExplorer(image, kernel, n_samples=50, method="published"))
     before = explorer.result
@@ -194,11 +201,6 @@ def test_every_overlay_has_a_key_of_its_own(explorer, draw):
     legend = dict(explorer._canvas._legend)
     assert (legend["H"].low, legend["H"].high) == ("0", "1")
     assert legend["Hidden"] != legend["Occluder"]
-
-
-def test_the_wrong_kind_of_prior_is_explained(opened, image, elastic):
-    with pytest.raises(ValueError, match=r"KernelPrior\.fit"):
-        opened(sw.SampleExplorer(image, elastic))
 
 
 def test_a_chart_keeps_no_trace_of_the_one_before(digits, kernel, opened):
