@@ -28,7 +28,7 @@ FEATURES = ("auto", "pretrained", "texture", "intensity")
 _FOLDS = 3
 # The pretrained network is not tried if the built-in scorer's held-out error is below this. The
 # error is 1 - IoU, leaving out the pixels that touch the true boundary.
-_LITTLE_TO_GAIN = 0.03
+_LITTLE_TO_GAIN = 0.05
 _BAND, _WINDOW = 4, 9
 
 
