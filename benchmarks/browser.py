@@ -56,6 +56,13 @@ def show(mu=0.25):
     plt.contour(chan_vese(image, mu=mu, tol=0, max_num_iter=200))
     plt.show()
 """
+_ULTRASOUND = """
+import shapewidgets as sw
+from skimage.data import coffee
+
+data = sw.datasets.ultrasound(14)
+model = sw.Model.fit(data[:10])
+"""
 _STAGE, _RANKING = ".sw-stage", ".sw-ranking"
 
 Action = Callable[[int], object]
@@ -127,6 +134,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         bench = Bench(tab, quick)
         yield from _contour_rows(bench, _peer(bench))
         yield from _sample_rows(bench)
+        yield from _click_rows(bench)
         yield from _prior_rows(bench)
         yield from _studio_rows(bench)
 
@@ -197,6 +205,29 @@ def _sample_rows(bench: Bench) -> Iterator[Row]:
     yield row("Erasing, to all samples", erase, _RANKING)
     yield row("A local prior, to all samples", bench.click("Local"), _RANKING, repeats=1)
     yield row("The published method, to all samples", bench.click("Published"), _RANKING, repeats=1)
+
+
+def _click_rows(bench: Bench) -> Iterator[Row]:
+    """A click's ring is the first thing drawn, and the outline that obeys it is the second."""
+    cases = {
+        "Click to contour, on ultrasound": "ContourExplorer(data[10:], model=model)",
+        "Click to first samples, on ultrasound": "SampleExplorer(data[10:], model=model)",
+        "Click to contour, on a photograph with no model": "ContourExplorer(coffee())",
+    }
+    bench.tab.clear()
+    bench.tab.open(_ULTRASOUND, *(f"sw.{widget}" for widget in cases.values()))
+    for index, work in enumerate(cases):
+        bench.tab.settle(index)
+        view = bench.tab.app(index).locator("[data-tool] .sw-view")
+        view.scroll_into_view_if_needed()
+        outlines, ends = [], []
+        for trial in range(bench.more_repeats):
+            bench.tab.drag(view, [(0.3 + 0.07 * trial, 0.45 + 0.06 * trial)])
+            drawn = bench.times(_STAGE)
+            outlines.append(drawn[:2][-1])
+            ends.append(drawn[-1])
+        yield _against(work, statistics.median(outlines), 0.15)
+        yield Row("The same, to the final bounds", duration(statistics.median(ends)))
 
 
 def _prior_rows(bench: Bench) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 from . import palette as palette
 from .calibration import reliability as reliability
 from .charts import area_by_frame as area_by_frame
+from .charts import areas as areas
 from .charts import class_probabilities as class_probabilities
 from .charts import energies as energies
 from .charts import energy_by_class as energy_by_class

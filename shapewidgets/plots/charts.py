@@ -1,4 +1,4 @@
-"""Charts of energies, class probabilities, precision against recall, and area by frame."""
+"""Charts of energies, class probabilities, precision against recall, and areas."""
 
 from __future__ import annotations
 
@@ -108,6 +108,17 @@ def class_probabilities(samples: Samples | Mapping[str, Samples], ax: Axes | Non
     ax.set_xticks(range(len(shown)), names, **TEXT, **slant)
     ax.set(ylim=(0, 1.1), yticks=[0, 0.25, 0.5, 0.75, 1])
     ax.yaxis.set_major_formatter(PercentFormatter(1))
+    return ax
+
+
+def areas(samples: Samples, ax: Axes | None = None, *, label: Hashable = None) -> Axes:
+    """A histogram of the samples' areas, or of one class's, with their central 90% interval."""
+    ax = chart(ax, "area (pixels)", "samples")
+    low, high = samples.area_interval(label)
+    band, _ = (ax.axvline(end, color=palette.MEAN, linestyle=_DASHES[1]) for end in (low, high))
+    ax.stairs(*np.histogram(samples.areas(label), _MOST_BARS), fill=True, color=palette.SHAPE)
+    ax.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    add_legend(ax, [(f"90% interval: {low:,.0f} to {high:,.0f}", band)])
     return ax
 
 

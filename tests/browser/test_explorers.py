@@ -14,6 +14,21 @@ box = [(20, 20), (20, 108), (108, 108), (108, 20)]  # Far out, so that there are
 w = sw.ContourExplorer(data[5:], prior, init=box)
 w
 """
+MISLEADING = """
+import numpy as np, scipy.ndimage, shapewidgets as sw
+rows, columns = np.mgrid[:128, :128]
+truth = np.hypot(rows - 64, (columns - 60) / 1.5) < 24
+seen = truth & (columns > 46) | (np.hypot(rows - 36, columns - 88) < 17)  # One end is faint.
+image = seen + 0.3 * (truth & ~seen) + np.random.default_rng(0).normal(0, 0.2, seen.shape)
+
+def worst_mistake():
+    depth = scipy.ndimage.distance_transform_edt(w.result.mask != truth)
+    row, column = np.unravel_index(depth.argmax(), depth.shape)
+    return int(row), int(column), bool(truth[row, column])
+
+w = sw.ContourExplorer(image)
+w
+"""
 SAMPLES = """
 import shapewidgets as sw
 data = sw.datasets.digits(50, noise=12)
@@ -65,6 +80,7 @@ def test_the_contour_explorer(tab):
     app.locator(".sw-chart canvas").first.wait_for(state="attached")
 
     # Clicks land on the right pixel, zoomed or not, and the keyboard can do as much.
+    tab.button("Start").click()
     tab.drag(view, [(0.25, 0.5)])
     assert np.allclose(tab.value("w.init"), (31.5, 63.5), atol=0.6)
     tab.page.keyboard.press("+")
@@ -100,6 +116,34 @@ def test_the_contour_explorer(tab):
     assert error["y"] + error["height"] <= body["y"]
     tab.button("Dismiss").click()
     app.locator(".sw-error").wait_for(state="hidden")
+    assert tab.errors == []
+
+
+def test_clicks_correct_a_bad_result(tab):
+    def click_the_worst_mistake():
+        row, column, missed = tab.value("worst_mistake()")
+        tab.button("Inside" if missed else "Outside").click()
+        tab.drag(tab.app().locator(".sw-view"), [((row + 0.5) / 128, (column + 0.5) / 128)])
+        tab.settle()
+        assert tab.value(f"bool(w.result.mask[{row}, {column}])") == missed
+
+    tab.open(MISLEADING)
+    tab.settle()
+    error = "sw.region_distance(w.result.mask, truth)"
+    before, picture = tab.value(error), tab.pixels(tab.app())
+    assert before > 0.3
+    for _ in range(3):
+        click_the_worst_mistake()
+    assert tab.value(error) < before / 2
+    assert tab.value("bool(w.inside and w.outside)")
+    assert "confidence" in tab.app().locator(".sw-status").inner_text()
+    assert tab.pixels(tab.app()) != picture
+
+    for _ in range(3):
+        tab.page.keyboard.press("Control+z")
+    tab.settle()
+    assert tab.value(error) == before
+    assert tab.pixels(tab.app()) == picture
     assert tab.errors == []
 
 

@@ -33,6 +33,9 @@ def test_it_opens_on_built_in_data_and_its_code_reproduces_the_result(opened):
     explorer = opened(sw.ContourExplorer(index=2, prior_weight=0.5))
     assert sw.region_distance(explorer.result.mask, explorer.truth) < 0.5
     assert_same(run(explorer.code), explorer.result)
+    assert len(explorer.result.history) > 10  # There is an evolution to watch.
+    explorer.image = explorer.image[:40]
+    assert explorer.init is None
 
 
 def test_200_rapid_changes_end_on_the_plain_result(explorer, image, elastic):

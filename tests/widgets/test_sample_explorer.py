@@ -203,6 +203,11 @@ def test_every_overlay_has_a_key_of_its_own(explorer, draw):
     assert legend["Hidden"] != legend["Occluder"]
 
 
+def test_the_wrong_kind_of_prior_is_explained(opened, image, elastic):
+    with pytest.raises(ValueError, match=r"KernelPrior\.fit"):
+        opened(sw.SampleExplorer(image, elastic, method="published"))
+
+
 def test_a_chart_keeps_no_trace_of_the_one_before(digits, kernel, opened):
     def pixels(explorer, chart):
         explorer.chart = chart

@@ -11,7 +11,9 @@ from traitlets import Bool, Int, Unicode, link
 from ...appearance.images import as_image, hidden_pixels
 from ...core.checks import as_count, as_weight
 from ...datasets.dataset import Dataset
+from ...geometry.marks import Marks
 from ...geometry.masks import as_region, is_outline, outlines_of
+from ...io.units import as_pixel_size
 from ...pipeline.cases import FEWEST_EXAMPLES
 from ...plots import palette
 from ..display import scene
@@ -23,6 +25,7 @@ from ..frame import controls, layout
 from ..frame.live import Live
 from ..frame.runner import Progress
 from ..frame.traits import Checked
+from . import clicks
 from .examples import Example
 from .script import Script
 from .subject import Subject
@@ -42,14 +45,21 @@ class ImageExplorer(Live):
     """A solver at work on one image. A subclass has `_start`, `_draw_outcome` and `_tuning`."""
 
     image = traitlets.Any(help="The image on show.").tag(solve=True, view=True)
+    model = traitlets.Any(help="A Model. Setting it sets the prior, appearance and weights.")
     prior = traitlets.Any(help="The shape prior.").tag(solve=True)
     appearance = traitlets.Any(help="The model of object and background.").tag(solve=True)
     hidden = traitlets.Any(help="The pixels that say nothing.").tag(solve=True, view=True)
+    inside = traitlets.Any(help="Points, or a mask, in the object.").tag(solve=True, view=True)
+    outside = traitlets.Any(help="Points, or a mask, not in it.").tag(solve=True, view=True)
     truth = traitlets.Any(help="The true mask or outline, if known.").tag(solve=True, view=True)
     examples = traitlets.Any(help="The training Dataset, on which Auto tries settings.")
     index = Int(0, help="Which of the images is on show.")
     image_weight = Checked(1.0, as_weight, "How far the image is trusted.").tag(solve=True)
     prior_weight = Checked(1.0, as_weight, "How firmly the learnt shape is held.").tag(solve=True)
+    smooth_weight = Checked(1.0, as_weight, "How short and round it is kept.").tag(solve=True)
+    placement_weight = Checked(
+        1.0, as_weight, "How firmly the examples, placed on the image, hold its size and extent."
+    ).tag(solve=True)
     show_truth = Bool(True, help="Show the true boundary, dashed.").tag(view=True)
     tool = Unicode(help="The tool in hand.")
     frame = Int(0, help="The step of the animation on show.")
@@ -60,6 +70,10 @@ class ImageExplorer(Live):
     _fitted: ClassVar[tuple[str, ...]]
     # What strokes change, and so what Undo restores.
     _painted: ClassVar[tuple[str, ...]]
+    # The traits that a model sets, each with its value if the model's settings lack it.
+    _modelled: ClassVar[dict[str, Any]] = dict.fromkeys(
+        ("image_weight", "smooth_weight", "prior_weight", "placement_weight"), 1.0
+    )
 
     def __init__(self, title: str, image: Any, **traits: Any) -> None:
         several = _is_collection(image)
@@ -74,7 +88,10 @@ class ImageExplorer(Live):
         self._subject = Subject(None, None, None)
         self._backdrop: scene.Layer | None = None
         self._remark = ""
-        super().__init__(title, image=None if several else image, **traits)
+        # What is given beside a model comes after it, and so takes the place of the model's own.
+        first = {name: traits.pop(name, None) for name in ("model", "prior", "appearance")}
+        given = {name: value for name, value in first.items() if value is not None}
+        super().__init__(title, image=None if several else image, **given, **traits)
         self._auto = controls.button("Auto", _AUTO, self.tune)
         self._truth_chip = controls.toggle(self, "show_truth", "Truth")
 
@@ -139,13 +156,30 @@ class ImageExplorer(Live):
             self._backdrop = self._backdrop or scene.picture(self.image, like=self._original())
             self._draw_outcome(self._backdrop)
 
+    @traitlets.validate("model")
+    def _check_model(self, proposal: Any) -> Any:
+        from ...pipeline.model import Model
+
+        if not isinstance(proposal.value, Model | None):
+            kind = type(proposal.value).__name__
+            raise ValueError(f"model is a {kind}; give the result of Model.fit, or None.")
+        return proposal.value
+
+    @traitlets.observe("model")
+    def _adopt_model(self, _: Any) -> None:
+        if (model := self.model) is not None:
+            settings = {name: model.settings.get(name, v) for name, v in self._modelled.items()}
+            self._set({"prior": model.prior, "appearance": model.appearance} | settings)
+
     @traitlets.observe("image", "prior", "appearance", "hidden")
     def _renew_subject(self, change: Any) -> None:
-        self._subject = Subject(self.image, self.appearance, self.hidden)
+        if change["name"] != "prior" or self.appearance is None:
+            self._subject = Subject(self.image, self.appearance, self.hidden)
         if change["name"] == "image":
             self._backdrop = None
             if self._begun and self._original() is not self._source:
                 self._forget()
+                self._set({"inside": None, "outside": None})
             self._source = self._original()
             if self.truth is self._chosen_truth and self._original() is not self._chosen:
                 self.truth = None  # It came with another image.
@@ -164,12 +198,7 @@ class ImageExplorer(Live):
 
     def _chooser(self) -> list[ipywidgets.Widget]:
         """A slider over the images, if there are several."""
-        count = self._count
-        if count < 2:
-            return []
-        return [
-            controls.slider(self, "index", "Image", range(count), lambda i: f"{i + 1} / {count}")
-        ]
+        return [controls.counter(self, "index", "Image", self._count)] if self._count > 1 else []
 
     @traitlets.validate("index")
     def _check_index(self, proposal: Any) -> int:
@@ -210,14 +239,25 @@ class ImageExplorer(Live):
     def _on_stroke(self, stroke: Stroke) -> None:
         if self.image is not None:
             with self._showing_errors():
+                if stroke.tool in clicks.SIDES:
+                    return self._click(stroke)
                 if stroke.first:
                     self._remember()
                 self._paint(stroke)
 
+    def _click(self, stroke: Stroke) -> None:
+        size = np.shape(self.image)[:2]
+        if changes := clicks.clicked(self._clicks(), stroke.tool, stroke.points[0], size):
+            self._remember()
+            self._set(changes)
+
+    def _clicks(self) -> Marks:
+        return Marks.of(self.inside, self.outside, np.shape(self.image)[:2])
+
     def _paint(self, stroke: Stroke) -> None:
         """Apply a stroke. This deals with the tools "hide" and "reveal"."""
         size = np.shape(self.image)[:2]
-        hidden = np.zeros(size, bool) if self.hidden is None else self._region("hidden")
+        hidden = self._region(np.zeros(size) if self.hidden is None else self.hidden, "hidden")
         hidden[stroke.mask(size)] = stroke.tool == "hide"
         self.hidden = hidden if hidden.any() else None
 
@@ -247,21 +287,33 @@ class ImageExplorer(Live):
     def _marks(
         self, truth_color: str = palette.TRUTH
     ) -> tuple[list[scene.Layer], list[scene.Layer], dict[str, Any]]:
-        """The hidden pixels, to go under a result; the truth, to go over it; and their legend."""
+        """What goes under a result, what goes over it, and their legend."""
         under, over, legend = [], [], {}
         if self.hidden is not None or not np.isfinite(self.image).all():
             hidden = hidden_pixels(as_image(self.image), self.hidden)
             under.append(scene.wash(hidden, palette.HIDDEN, 0.6))
             legend["Hidden"] = palette.HIDDEN
-        if self.truth is not None and self.show_truth:
-            given = is_outline(self.truth)
-            outlines = [np.asarray(self.truth)] if given else outlines_of(self._region("truth"))
+        if self.show_truth and (truth := self._truth()) is not None:
+            given = is_outline(truth)
+            outlines = [np.asarray(truth)] if given else outlines_of(self._region(truth, "truth"))
             over.append(scene.lines(outlines, truth_color, width=2.25, dash=(5, 7)))
             legend["Truth"] = truth_color
-        return under, over, legend
+        over += clicks.layers(self._clicks(), np.shape(self.image)[:2])
+        return under, over + self._scale_bar(), legend
 
-    def _region(self, name: str) -> np.ndarray:
-        return as_region(getattr(self, name), np.shape(self.image)[:2], name, allow_blank=True)
+    def _scale_bar(self) -> list[scene.Layer]:
+        """A bar for an image of a stack, or of a Dataset, that has a pixel size."""
+        sizes = getattr(self._choices, "pixel_sizes", None)
+        size = getattr(self._choices, "pixel_size", None) if sizes is None else sizes[self.index]
+        is_known = size is not None and self._original() is self._chosen
+        return scene.scale_bar(as_pixel_size(size)) if is_known else []
+
+    def _truth(self) -> Any:
+        """What a result is scored against."""
+        return self.truth
+
+    def _region(self, region: Any, name: str) -> np.ndarray:
+        return as_region(region, np.shape(self.image)[:2], name, allow_blank=True)
 
     def _conclude(self, result: Any, summary: str) -> None:
         self._header.report("ready", " · ".join(filter(None, [self._remark.rstrip("."), summary])))
@@ -276,12 +328,22 @@ class ImageExplorer(Live):
         """A script, and the code for the image and for the inputs that both solvers take."""
         if self._loading:
             raise ValueError("there is no code until the example has loaded; wait for it.")
-        script = Script()
+        script, marks = Script(), self._clicks()
+        image, shared = self._inputs(script)
+        for side in clicks.SIDES:
+            if len(points := getattr(marks, side)) > clicks.MOST_POINTS:
+                shared[side] = script.input(side, points)
+            elif len(points):
+                shared[side] = repr(clicks.as_points(points))
+        return script, image, shared
+
+    def _inputs(self, script: Script) -> tuple[str, dict[str, str]]:
+        """The code for the image, and for the arguments that make evidence of it."""
         image = self.image if type(self.image) is np.ndarray else as_image(self.image)
         shared = {
             name: script.input(name, getattr(self, name)) for name in ("appearance", "hidden")
         }
-        return script, script.input("image", image), shared
+        return script.input("image", image), shared
 
     # Auto
 

@@ -8,7 +8,6 @@ import traitlets
 from traitlets import Bool
 
 from ...priors.kernel.patches import as_patches
-from ...priors.kernel.prior import KernelPrior
 from ..frame import controls, layout
 from ..frame.traits import Checked
 
@@ -45,7 +44,7 @@ class KernelSettings(traitlets.HasTraits):
     def _kernel_slider(self) -> ipywidgets.Box:
         """A slider round the prior's own kernel size, which is the stop "auto" in its middle."""
         self._kernel_box = self._kernel_box or layout.box("sw-stack")
-        usual = self.prior.kernel_size if isinstance(self.prior, KernelPrior) else 2.0
+        usual = getattr(self.prior, "kernel_size", 2.0)
         stops: list[Any] = [float(f"{size:.3g}") for size in usual * _STOPS]
         stops[len(stops) // 2] = None
         slider = controls.slider(
@@ -63,7 +62,7 @@ class KernelSettings(traitlets.HasTraits):
         if self._kernel_box is not None:
             self._kernel_slider()
         own = getattr(self.prior, "patches", None)
-        if own is not None or isinstance(change.old, KernelPrior):
+        if own is not None or is_kernel(change.old):
             self.patches = own
 
     @traitlets.observe("patches")
@@ -78,9 +77,14 @@ class KernelSettings(traitlets.HasTraits):
             self.patches = self._last_patches if self.local else None
 
 
+def is_kernel(prior: Any) -> bool:
+    """Whether a prior, which may be None, has these settings."""
+    return getattr(prior, "name", None) == "kernel"
+
+
 def adjusted(prior: Any, patches: Any, kernel_size: float | None = None) -> Any:
     """A kernel prior with these settings: the very same one, if nothing is to change."""
-    if not isinstance(prior, KernelPrior):
+    if not is_kernel(prior):
         return prior
     if not np.array_equal(patches, np.asarray(prior.patches)):
         prior = prior.with_patches(patches)

@@ -1,5 +1,6 @@
 """`ContourExplorer`: one contour, evolving under the sliders."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,14 @@ import traitlets
 from traitlets import Bool
 
 from ... import plots
-from ...core.checks import as_weight
+from ...core.checks import as_count
 from ...plots import palette
-from ...priors.elastic.prior import ElasticPrior
+from ...solvers.segmentation import MAX_STEPS
+from ..common import verdict
 from ..common.examples import SHADOWS
-from ..common.image_explorer import ACTIONS, HIDE, ImageExplorer
+from ..common.image_explorer import ACTIONS, HIDE
+from ..common.kernel_settings import is_kernel
+from ..common.one_object import OneObject
 from ..display import scene
 from ..display.canvas import Canvas
 from ..display.chart import Chart
@@ -20,7 +24,7 @@ from ..display.strokes import PAN, Stroke, Tool
 from ..frame import controls, layout
 from ..frame.controls import WEIGHTS
 from ..frame.traits import Checked, one_of
-from .jobs import Outcome, as_used, segment_each, summary
+from .jobs import LEVELS, Outcome, as_used, segment_each, summary
 
 _START = Tool("start", "freehand", "Start", "Click or draw where to start", palette.START, "point")
 _REVEAL = Tool("reveal", "brush", "Reveal", "Paint to undo hiding", palette.START, "eraser")
@@ -36,20 +40,33 @@ _WEIGHTS = {
     "prior_weight": "λ₃ prior",
     "placement_weight": "Placement",
 }
+_SETTINGS = ("init", "inside", "outside", "max_steps", *_WEIGHTS)
+_STEPS = 400
+# The demo's images are 128 pixels across. From this wide circle the contour has far to go.
+_TURN = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+_DEMO_START = 63.5 + 54 * np.c_[np.sin(_TURN), np.cos(_TURN)]
 
 
-class ContourExplorer(ImageExplorer):
+def _as_steps(value: int, name: str) -> int:
+    return as_count(value, name, MAX_STEPS, least=0)
+
+
+class ContourExplorer(OneObject):
     """Watch a contour evolve, and steer it. Its ``result`` is what `segment` returns.
 
     Every argument, and every control, is a trait that can be set at any time.
 
     Parameters
     ----------
-    image : array, list of arrays or Dataset, optional
+    image : array, list of arrays, stack, Dataset or Object, optional
         With several there is a slider, ``index``, and a Dataset's masks are the truth. With
         none, the widget opens on simulated sonar shadows.
-    prior, appearance, init, hidden, image_weight, smooth_weight, prior_weight, placement_weight
-        As for `segment`.
+    model : Model, optional
+        Gives the prior, the appearance and the weights, where they are not given as well.
+    prior, appearance, init, hidden, inside, outside, max_steps
+        As for `segment`, and so are the four weights.
+    object_index : int, optional
+        With a model of many objects, which of ``objects`` to work on. By default, the surest.
     truth : mask or outline, optional
         To draw, and to score against.
     examples : Dataset, optional
@@ -58,19 +75,19 @@ class ContourExplorer(ImageExplorer):
         The shape space in which the prior is used, or None for no prior. By default, its own.
     compare : bool
         Whether to show all of these side by side.
-    show_start, show_truth, show_evidence : bool
+    show_bounds, show_start, show_truth, show_evidence : bool
         The overlays.
     """
 
     init = traitlets.Any(help="The start: a point, outline or mask.").tag(solve=True, view=True)
-    smooth_weight = Checked(1.0, as_weight, "How short and round it is kept.").tag(solve=True)
-    placement_weight = Checked(
-        1.0, as_weight, "How firmly the examples, placed on the image, hold its size and extent."
-    ).tag(solve=True)
+    max_steps = Checked(_STEPS, _as_steps, "The most steps that it takes.").tag(solve=True)
     invariance = one_of(("similarity", "affine"), "Which prior is used.", optional=True).tag(
         solve=True
     )
     compare = Bool(False, help="Show every prior side by side.").tag(solve=True)
+    show_bounds = Bool(
+        True, help="Show the band between the confidence bounds, where H is from 0.1 to 0.9."
+    ).tag(view=True)
     show_start = Bool(False, help="Show the contour that it started from.").tag(view=True)
     show_evidence = Bool(
         False, help="Show the log-ratio map: orange is like the object, blue like background."
@@ -78,7 +95,8 @@ class ContourExplorer(ImageExplorer):
 
     _example = SHADOWS
     _fitted = ("prior", "appearance")
-    _painted = ("init", "hidden")
+    _painted = ("init", "hidden", "inside", "outside")
+    _modelled = OneObject._modelled | {"max_steps": _STEPS}
 
     def __init__(
         self, image: Any = None, prior: Any = None, appearance: Any = None, **traits: Any
@@ -86,10 +104,11 @@ class ContourExplorer(ImageExplorer):
         self._outcome: Outcome | None = None
         self._replay = True
         self._prior_choice = layout.box("sw-stack")
-        traits = {"invariance": _own_invariance(prior)} | traits
+        own = getattr(traits.get("model"), "prior", None) if prior is None else prior
+        traits = {"invariance": _own_invariance(own)} | traits
         super().__init__("Contour explorer", image, prior=prior, appearance=appearance, **traits)
         canvas = Canvas(
-            [_START, HIDE, _REVEAL, PAN],
+            [*self._click_tools(), _START, HIDE, _REVEAL, PAN],
             ACTIONS,
             player=True,
             film_name="Step",
@@ -101,12 +120,13 @@ class ContourExplorer(ImageExplorer):
         sliders = [controls.slider(self, name, label, WEIGHTS) for name, label in _WEIGHTS.items()]
         self._prior_slider, self._placement_slider = sliders[-2:]
         overlays = layout.row(
+            controls.toggle(self, "show_bounds", "Bounds"),
             controls.toggle(self, "show_start", "Start"),
             self._truth_chip,
             controls.toggle(self, "show_evidence", "Log ratio"),
         )
         self._arrange(
-            layout.stage(canvas, overlays),
+            layout.stage(canvas, overlays, self._object_box),
             layout.sidebar(
                 *self._chooser(),
                 self._prior_choice,
@@ -129,6 +149,7 @@ class ContourExplorer(ImageExplorer):
             **shared,
             init=script.input("init", self.init),
             **{name: repr(getattr(self, name)) for name in _WEIGHTS},
+            max_steps=repr(None if self.max_steps == _STEPS else self.max_steps),
         )
         script.assign("result", call)
         return str(script)
@@ -145,12 +166,26 @@ class ContourExplorer(ImageExplorer):
         self._replay = True
         if change["name"] == "image":
             self._outcome = None
+            if self.init is _DEMO_START and self.image is not self._chosen:
+                self.init = None
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._outcome, self._replay = None, True
+
+    def _choice(self) -> dict[str, Any]:
+        choice = super()._choice()
+        if self._example.part_that_is(self._choices) and (self.init is None or not self._loading):
+            choice["init"] = _DEMO_START
+        return choice
 
     def _priors(self) -> dict[str, str | None]:
         """The invariances on offer, by title."""
-        if isinstance(self.prior, ElasticPrior) or self._loading:
-            return {"None": None, "Similarity": "similarity", "Affine": "affine"}
-        return {"None": None} if self.prior is None else {"None": None, "Kernel": "similarity"}
+        if is_kernel(self.prior):
+            return {"None": None, "Kernel": "similarity"}
+        if self.prior is None and not self._loading:
+            return {"None": None}
+        return {"None": None, "Similarity": "similarity", "Affine": "affine"}
 
     def _offer_priors(self) -> None:
         priors = self._priors()
@@ -165,18 +200,20 @@ class ContourExplorer(ImageExplorer):
         self._placement_slider.disabled = self._prior_slider.disabled or not places
         offered = list(self._priors().values())
         chosen = self.invariance if self.invariance in offered else offered[-1]
-        settings = {name: getattr(self, name) for name in ("init", *_WEIGHTS)}
+        settings = {name: getattr(self, name) for name in _SETTINGS}
         wanted = offered if self.compare else [chosen]
-        steps = segment_each(self._subject, self.prior, wanted, settings, self.truth)
+        steps = segment_each(self._subject, self.prior, wanted, settings, self._truth())
         self._run_solver(
             type(self.prior), steps, self._show, lambda outcome: self._finish(outcome, chosen)
         )
 
     def _show(self, outcome: Outcome) -> None:
-        if outcome.subject.image is self.image:
+        if outcome.subject.image is self.image and outcome.subject.one is self._subject.one:
+            if not outcome.bounds and self._outcome is not None:  # Or else they would flicker.
+                outcome = replace(outcome, bounds=self._outcome.bounds)
             self._outcome = outcome
             with self._canvas.hold_sync():
-                self._canvas.cue(outcome.steps)
+                self._canvas.cue(0 if self._replay and outcome.seconds else outcome.steps)
                 self._redraw()
 
     def _finish(self, outcome: Outcome, invariance: str | None) -> None:
@@ -208,13 +245,16 @@ class ContourExplorer(ImageExplorer):
             shown = results.get(self.invariance) or next(iter(results.values()))
             backdrop.append(_evidence_map(shown.log_ratio))
             legend["Log ratio"] = scene.Scale(palette.LOG_RATIO, "−", "+")
+        if self.show_bounds:
+            legend[f"H = {LEVELS[0]} to {LEVELS[1]}"] = palette.OUTER_BOUND
         if self.show_start or not (self.init is None or is_point):
             legend["Start"] = palette.START
         panels = [self._panel(key, under, over, "Start" in legend) for key in results]
+        blank = BLANK * (self.truth is not None)
         with self._canvas.hold_sync():
             self._canvas.set_backdrop(backdrop)
             self._canvas.show(
-                panels or [Panel(under + over, caption=BLANK * (self.truth is not None))],
+                panels or [Panel(under + over, self._view(), caption=blank)],
                 {"Contour": palette.CONTOUR, **legend},
             )
             self._score_frame()
@@ -223,11 +263,16 @@ class ContourExplorer(ImageExplorer):
         self, invariance: str | None, under: list[scene.Layer], over: list[scene.Layer], start: bool
     ) -> Panel:
         assert self._outcome is not None
-        frames = [step.contours for step in self._outcome.results[invariance].history]
+        result, alone = self._outcome.results[invariance], len(self._outcome.results) == 1
+        frames = [step.contours for step in result.history]
         first = [scene.lines(frames[0], palette.START, width=1)] * start
+        bounds = self._outcome.bounds.get(invariance, [])
+        at_the_end: list[scene.Outlines] = [[]] * (len(frames) - 1) + [bounds]
+        band = scene.film(at_the_end, palette.OUTER_BOUND, 0.75, fill=0.28, opacity=0.9, halo=False)
         return Panel(
-            [*under, *first, scene.film(frames, fill=0.1), *over],
-            title=self._title(invariance) if len(self._outcome.results) > 1 else "",
+            [*under, *first, *[band] * self.show_bounds, scene.film(frames, fill=0.1), *over],
+            self._view(),
+            title=verdict.unfamiliar(result) if alone else self._title(invariance),
             caption=self._outcome.scores.get(invariance, ""),
         )
 

@@ -2,31 +2,34 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...geometry.masks import as_region
+from ...geometry.masks import as_region, outlines_of
 from ...geometry.overlap import overlap_scores, region_distance
 from ...priors.elastic.distance import elastic_distance
-from ...priors.elastic.prior import ElasticPrior
 from ...results.segmentation import Segmentation
 from ...solvers.segmentation import iter_segment
+from ...solvers.working import in_image
+from ..common import verdict
 from ..common.subject import Subject
-from ..display.scene import BLANK
+from ..display.scene import BLANK, Outlines
 
+LEVELS = (0.1, 0.9)
 # A run that takes longer than this many seconds is shown as it goes.
 _SLOW = 0.15
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The segmentations so far, and their scores, by invariance."""
+    """The segmentations so far, their scores and the outlines of their bounds, by invariance."""
 
     subject: Subject
     results: dict[str | None, Segmentation]
     scores: dict[str | None, str]
     seconds: float
     truth: Any = None
+    bounds: dict[str | None, Outlines] = field(default_factory=dict)
 
     @property
     def steps(self) -> int:
@@ -48,7 +51,7 @@ def as_used(prior: Any, invariance: str | None) -> Any:
     """The prior to segment with under an invariance."""
     if invariance is None:
         return None
-    return prior.with_invariance(invariance) if isinstance(prior, ElasticPrior) else prior
+    return prior.with_invariance(invariance) if hasattr(prior, "with_invariance") else prior
 
 
 def segment_each(
@@ -58,7 +61,8 @@ def segment_each(
     settings: dict[str, Any],
     truth: Any,
 ) -> Iterator[Any]:
-    """The job: segment under each invariance in turn."""
+    """The job: segment under each invariance in turn. The bounds follow the contours."""
+    yield from subject.prepare()
     results: dict[str | None, Segmentation] = {}
     began = shown = time.perf_counter()
     for invariance in invariances:
@@ -72,7 +76,16 @@ def segment_each(
             yield None
     seconds = time.perf_counter() - began
     scores = {key: _scores(result, truth) for key, result in results.items()}
-    yield Outcome(subject, results, scores, seconds, truth)
+    outcome = Outcome(subject, results, scores, seconds, truth)
+    yield outcome
+    yield replace(outcome, bounds={key: _bounds(result) for key, result in results.items()})
+
+
+def _bounds(result: Segmentation) -> Outlines:
+    """The outlines of both confidence bounds, in one list."""
+    marginal = result.draws.coverage()
+    outlines = [outline for level in LEVELS for outline in outlines_of(marginal, level)]
+    return in_image(outlines, result.evidence)
 
 
 def _scores(result: Segmentation, truth: Any) -> str:
@@ -88,12 +101,15 @@ def _scores(result: Segmentation, truth: Any) -> str:
 
 def summary(outcome: Outcome, invariance: str | None) -> str:
     """How the runs ended, in a line."""
-    if not outcome.results[invariance].found:
-        return "No object found. Click where it is, or lower λ₂."
+    chosen = outcome.results[invariance]
+    warning = verdict.unfamiliar(chosen)
+    if not chosen.found:
+        return verdict.sentence(warning, "No object found. Click inside it, or lower λ₂.")
     reasons = {result.stop_reason for result in outcome.results.values()}
     ending = "Reached the step limit after" if "step limit" in reasons else "Converged after"
     if len(outcome.results) > 1 and "step limit" not in reasons:
         ending = "All converged within" if reasons == {"converged"} else "All ended within"
     steps, seconds = outcome.steps, outcome.seconds
     took = f"{seconds:.1f} s" if seconds > 1 else f"{1000 * seconds:.0f} ms"
-    return f"{ending} {steps} step{'s' * (steps != 1)}, in {took}"
+    ended = f"{ending} {steps} step{'s' * (steps != 1)}, in {took}"
+    return verdict.sentence(warning, ended, f"confidence {chosen.confidence:.2f}")

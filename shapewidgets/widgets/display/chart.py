@@ -98,7 +98,8 @@ class Chart(ipywidgets.Box):
             draw(axes)
             make_compact(axes)
             self._legend.value = take_legend(axes)
-            self._cursor = axes.axvline(0, color=palette.INK, linewidth=1, animated=True)
+            left = axes.get_xlim()[0]  # Anywhere else, the cursor might widen the axis.
+            self._cursor = axes.axvline(left, color=palette.INK, linewidth=1, animated=True)
             self._cursor.set_visible(False)
             self._background = None
             if loop := running_loop():

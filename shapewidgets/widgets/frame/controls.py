@@ -46,6 +46,20 @@ def slider(
     return _bind(owner, name, control, values, place)
 
 
+def counter(owner: HasTraits, name: str, label: str, count: int) -> ipywidgets.SelectionSlider:
+    """A slider over an index from 0, which it shows from 1."""
+    control = ipywidgets.SelectionSlider(
+        options=_numbered(f"{index + 1} / {count}" for index in range(count)),
+        description=label,
+        tooltip=_help(owner, name),
+    )
+
+    def place(index: int | None) -> None:
+        control.index = index or 0
+
+    return _bind(owner, name, control, list(range(count)), place)
+
+
 def choice(
     owner: HasTraits, name: str, options: Mapping[str, Any], tooltips: Sequence[str] = ()
 ) -> ipywidgets.ToggleButtons:

@@ -6,7 +6,8 @@ import numpy as np
 import traitlets
 
 from ...plots import palette
-from ..common.image_explorer import ACTIONS, HIDE, ImageExplorer
+from ..common.image_explorer import ACTIONS, HIDE
+from ..common.one_object import OneObject
 from ..display.strokes import PAN, Stroke, Tool
 from .retouch import Retouch
 
@@ -19,11 +20,11 @@ DRAWING_TOOLS = [
 DRAWING_ACTIONS = ACTIONS | {"blank": "Erase everything, to draw your own"}
 
 
-class Drawable(ImageExplorer):
+class Drawable(OneObject):
     """Drawing and erasing replace ``image`` by a painted copy, and leave the original alone."""
 
     _retouch: Any = traitlets.Any()
-    _painted = ("_retouch", "image", "truth", "hidden")
+    _painted = ("_retouch", "image", "truth", "hidden", "inside", "outside")
     _original_truth: Any = None
 
     def _object(self) -> np.ndarray | None:
@@ -43,7 +44,7 @@ class Drawable(ImageExplorer):
     def _repaint(self, stroke: np.ndarray, draw: bool) -> None:
         retouch = self._retouch
         if self._original() is self.image:
-            region = self._object() if self.truth is None else self._region("truth")
+            region = self._object() if self.truth is None else self._region(self.truth, "truth")
             retouch, self._original_truth = Retouch.of(self.image, region), self.truth
         retouch = retouch.painted(stroke, draw)
         # Erasing a part leaves the truth true. Drawing does not.
@@ -56,8 +57,8 @@ class Drawable(ImageExplorer):
             with self._showing_errors(), self._as_one_change():
                 self._remember()
                 self._repaint(np.ones(np.shape(self.image)[:2], bool), draw=False)
-                self._set({"hidden": None, "tool": "draw"})
+                self._set({"hidden": None, "inside": None, "outside": None, "tool": "draw"})
 
     def _unpainted(self) -> dict[str, Any]:
         truth = self.truth if self._original() is self.image else self._original_truth
-        return {"_retouch": None, "image": self._original(), "truth": truth, "hidden": None}
+        return super()._unpainted() | {"image": self._original(), "truth": truth}

@@ -12,8 +12,9 @@ from ...geometry.masks import outlines_of
 from ...plots import palette
 from ...results.samples import Samples
 from ...solvers.sampling import METHODS
+from ..common import verdict
 from ..common.examples import DIGITS
-from ..common.kernel_settings import KernelSettings, adjusted
+from ..common.kernel_settings import KernelSettings, adjusted, is_kernel
 from ..display import scene
 from ..display.canvas import Canvas
 from ..display.chart import Chart
@@ -30,7 +31,22 @@ from .jobs import Digest, digests, point_estimate
 _COUNTS = [50, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000]
 _LEVELS = [0.01, 0.025, *controls.evenly(0.05, 0.45, 0.05)]
 _SETTINGS = ("n_samples", "method", "rng", "kernel_size", "image_weight", "prior_weight")
+_CONTOUR_SETTINGS = ("smooth_weight", "placement_weight")
+_WEIGHTS = {
+    "image_weight": "Data weight",
+    "smooth_weight": "Smoothness",
+    "prior_weight": "Prior weight",
+    "placement_weight": "Placement",
+}
 _PUBLISHED_SETTINGS = ("gamma", "accept_on")
+# What `Model.sample` takes, beside the weights, unless the model's settings say otherwise.
+_OF_A_MODEL = {
+    "n_samples": 200,
+    "method": "posterior",
+    "kernel_size": None,
+    "gamma": 1,
+    "accept_on": "shape",
+}
 _NO_TUNING = "Auto tunes the posterior sampler only"
 
 
@@ -51,11 +67,15 @@ class SampleExplorer(Drawable, KernelSettings):
 
     Parameters
     ----------
-    image : array, list of arrays or Dataset, optional
+    image : array, list of arrays, stack, Dataset or Object, optional
         With several there is a slider, ``index``, and a Dataset's masks are the truth. With
         none, the widget opens on occluded MNIST digits. Drawing replaces it by a painted copy.
-    prior, appearance, hidden, n_samples, method, kernel_size, image_weight, prior_weight
-        As for `sample`, and so are ``gamma``, ``accept_on`` and ``rng``, which is a whole number.
+    model : Model, optional
+        Gives the prior, the appearance and the settings, where they are not given as well.
+    prior, appearance, hidden, inside, outside, n_samples, method, kernel_size, gamma, accept_on
+        As for `sample`, and so are the four weights and ``rng``, which is a whole number.
+    object_index : int, optional
+        With a model of many objects, which of ``objects`` to work on. By default, the surest.
     patches
         As for `KernelPrior.fit`. By default, the prior's own.
     truth : mask or outline, optional
@@ -70,7 +90,8 @@ class SampleExplorer(Drawable, KernelSettings):
         The overlays.
     rank_by : {"probability", "energy"}
         The order of the gallery.
-    chart : {"energy", "precision"}
+    chart : {"energy", "area", "precision"}
+        Only a kernel prior has a chart of energies. The others show the areas in its place.
     """
 
     method = one_of(METHODS, "Which sampler is used.").tag(solve=True, view=True)
@@ -86,10 +107,11 @@ class SampleExplorer(Drawable, KernelSettings):
     show_occluder = Bool(False, help="Show where something may hide the object.").tag(view=True)
     show_truth = Bool(False, help="Show the true boundary, dashed.").tag(view=True)
     rank_by = one_of(("probability", "energy"), "The order of the classes.")
-    chart = one_of(("energy", "precision"), "Which chart is on show.")
+    chart = one_of(("energy", "area", "precision"), "Which chart is on show.")
 
     _example = DIGITS
     _fitted = ("prior",)
+    _modelled = Drawable._modelled | _OF_A_MODEL
 
     def __init__(
         self, image: Any = None, prior: Any = None, appearance: Any = None, **traits: Any
@@ -98,9 +120,10 @@ class SampleExplorer(Drawable, KernelSettings):
         self._stopped_at: Digest | None = None
         super().__init__("Sample explorer", image, prior=prior, appearance=appearance, **traits)
         self._aside = Runner(lambda _: None, self._fail)
-        canvas = Canvas(
-            DRAWING_TOOLS, DRAWING_ACTIONS, player=True, label="The image and its samples"
-        )
+        tools = [*self._click_tools(), *DRAWING_TOOLS]
+        canvas = Canvas(tools, DRAWING_ACTIONS, player=True, label="The image and its samples")
+        if self._has_kernel() and self.model is None:
+            canvas.tool = "erase"
         self._gallery = Gallery()
         self._gallery.on_select(self._select)
         chart = Chart(244, 132)
@@ -139,7 +162,7 @@ class SampleExplorer(Drawable, KernelSettings):
         with SCREEN:
             digest = self._runner.snapshot
             if isinstance(digest, Digest):
-                self._show(digest, self._original())
+                self._show(digest)
             super().stop()
             if isinstance(digest, Digest):
                 self._remark, self._stopped_at = "Stopped early", digest
@@ -156,14 +179,22 @@ class SampleExplorer(Drawable, KernelSettings):
         methods = {"Posterior": "posterior", "Published": "published"}
         about = ["Draws from the stated model", "The paper's heuristic: its bounds are too narrow"]
         accepts = {"Accept on shape": "shape", "On full energy": "full"}
-        charts = {"Energy by class": "energy", "Precision, recall": "precision"}
         self._published_controls = layout.box(
             "sw-stack",
             controls.slider(self, "gamma", "γ shapes", range(1, 11), str),
             controls.choice(self, "accept_on", accepts),
         )
         self._occluder_chip = controls.toggle(self, "show_occluder", "Occluder")
-        self._chart_choice = controls.choice(self, "chart", charts)
+        self._chart_choice = layout.box("sw-stack")
+        self._offer_charts()
+        self._kernel_controls = layout.box(
+            "sw-stack",
+            layout.box("sw-pair", controls.choice(self, "method", methods, about), self._scope()),
+            self._kernel_slider(),
+        )
+        self._weights = {
+            name: controls.slider(self, name, label, WEIGHTS) for name, label in _WEIGHTS.items()
+        }
         overlays = layout.row(
             controls.toggle(self, "show_bounds", "Bounds"),
             controls.toggle(self, "show_heat", "Heat map"),
@@ -174,18 +205,14 @@ class SampleExplorer(Drawable, KernelSettings):
         orders = {"Probability": "probability", "Energy": "energy"}
         self._order = controls.choice(self, "rank_by", orders)
         self._arrange(
-            layout.stage(canvas, overlays, levels.add_class("sw-wide-readout")),
+            layout.stage(canvas, overlays, levels.add_class("sw-wide-readout"), self._object_box),
             layout.sidebar(layout.section("Gallery", self._gallery, beside=self._order)),
             layout.sidebar(
                 *self._chooser(),
                 layout.section(
                     "Sampler",
-                    layout.box(
-                        "sw-pair", controls.choice(self, "method", methods, about), self._scope()
-                    ),
-                    self._kernel_slider(),
-                    controls.slider(self, "image_weight", "Data weight", WEIGHTS),
-                    controls.slider(self, "prior_weight", "Prior weight", WEIGHTS),
+                    self._kernel_controls,
+                    *self._weights.values(),
                     controls.slider(self, "n_samples", "Samples", _COUNTS, "{:,}".format),
                     self._published_controls,
                     beside=self._auto,
@@ -195,22 +222,48 @@ class SampleExplorer(Drawable, KernelSettings):
         )
         self.add_class("sw-three-columns")
 
+    def _has_kernel(self) -> bool:
+        return is_kernel(self.prior) or (self._loading and self.prior is None)
+
+    def _offer_charts(self) -> None:
+        first = {"Energy by class": "energy"} if self._has_kernel() else {"Area": "area"}
+        if self.chart == "energy" and not self._has_kernel():
+            self.chart = "area"
+        charts = first | {"Precision, recall": "precision"}
+        layout.refill(self._chart_choice, controls.choice(self, "chart", charts))
+
+    @traitlets.observe("prior")
+    def _adopt_prior(self, change: Any) -> None:
+        if not self._begun:
+            return
+        if not self._has_kernel():  # Their controls are about to be hidden.
+            self._set({"method": "posterior", "kernel_size": None})
+        elif self.chart == "area" and not is_kernel(change.old):
+            self.chart = "energy"
+        self._offer_charts()
+        self._set({}, self._redraw)
+
     # Sampling
 
     def _settings(self) -> dict[str, Any]:
         names = _SETTINGS + _PUBLISHED_SETTINGS * (self.method == "published")
+        names += _CONTOUR_SETTINGS * (not self._has_kernel())
         return {name: getattr(self, name) for name in names}
 
     def _start(self) -> None:
         self._aside.stop()
         self._stopped_at = None
-        steps = digests(self._subject, self.prior, self.patches, self._settings(), self.rank_by)
-        source = self._original()
-        self._run_solver(self.method, steps, lambda got: self._show(got, source), self._finish)
+        settings = self._settings() | {"inside": self.inside, "outside": self.outside}
+        steps = digests(self._subject, self.prior, self.patches, settings, self.rank_by)
+        source, one = self._original(), self._subject.one
 
-    def _show(self, digest: Digest, source: Any) -> None:
-        if source is not self._original():
-            return
+        def show(digest: Digest) -> None:
+            if source is self._original() and one is self._subject.one:
+                self._show(digest)
+
+        self._run_solver((self.method, type(self.prior)), steps, show, self._finish)
+
+    def _show(self, digest: Digest) -> None:
         self._digest = digest
         layout.set_visible(self._order, len(digest.samples.classes) > 1)
         self._gallery.rank(digest.gallery, len(digest.samples.classes))
@@ -221,7 +274,8 @@ class SampleExplorer(Drawable, KernelSettings):
         self._header.report("busy", f"Sampling… {drawn:,} so far", drawn / self.n_samples)
 
     def _finish(self, digest: Digest) -> None:
-        self._conclude(digest.samples, views.summary(digest.samples))
+        summary = views.summary(digest.samples, self._has_kernel())
+        self._conclude(digest.samples, summary)
         self._plot()
 
     def _forget(self) -> None:
@@ -238,7 +292,7 @@ class SampleExplorer(Drawable, KernelSettings):
         return {"prior": adjusted(self.prior, self.patches), "sampling": True}
 
     def _as_traits(self, settings: dict[str, Any]) -> dict[str, Any]:
-        automatic = settings["kernel_size"] == self.prior.kernel_size
+        automatic = self._has_kernel() and settings["kernel_size"] == self.prior.kernel_size
         return settings | {"kernel_size": None} if automatic else settings
 
     def _why_not_tune(self) -> str:
@@ -248,7 +302,12 @@ class SampleExplorer(Drawable, KernelSettings):
 
     def _draw(self) -> None:
         layout.set_visible(self._published_controls, self.method == "published")
-        layout.set_visible(self._occluder_chip, self.method == "posterior")
+        kernel, prior = self._has_kernel(), self.prior is not None
+        layout.set_visible(self._kernel_controls, kernel)
+        layout.set_visible(self._weights["smooth_weight"], not kernel)
+        layout.set_visible(self._weights["prior_weight"], kernel or prior)
+        layout.set_visible(self._weights["placement_weight"], prior and not kernel)
+        layout.set_visible(self._occluder_chip, kernel and self.method == "posterior")
         layout.set_visible(self._chart_choice, self.truth is not None)
         self._gallery.selected = [(self.label, self.rank)]
         super()._draw()
@@ -269,10 +328,12 @@ class SampleExplorer(Drawable, KernelSettings):
             if chosen := self._chosen_sample(samples):
                 legend["Sample"] = palette.START
             layers.append(scene.film([*digest.film(label), chosen], palette.START, fill=0.3))
-            self._canvas.film_name = "Chain" if label is None else f"Class {label} ·"
+            name = "Chain" if self._has_kernel() else "Sample"
+            self._canvas.film_name = name if label is None else f"Class {label} ·"
+        warning = verdict.unfamiliar(digest.samples) if digest else ""
         with self._canvas.hold_sync():
             self._canvas.set_backdrop([picture])
-            self._canvas.show([Panel(layers + over)], legend)
+            self._canvas.show([Panel(layers + over, self._view(), warning)], legend)
 
     def _class_on_show(self) -> Any:
         """``label``, if the samples on show have such a class."""
@@ -316,13 +377,15 @@ class SampleExplorer(Drawable, KernelSettings):
 
     @traitlets.observe("chart", "label")
     def _plot(self, _: Any = None) -> None:
-        samples, truth = self.result, self.truth
-        if samples is None:
+        if (samples := self.result) is None:
             return
         self._aside.stop()
-        label = self._class_on_show()
-        if self.chart == "energy" or truth is None:
-            return self._chart.plot(lambda axes: plots.energy_by_class(samples, axes, label=label))
+        label, truth = self._class_on_show(), self._truth()
+        if self.chart != "precision" or truth is None:
+            name = "energy_by_class" if self._has_kernel() and self.chart != "area" else "areas"
+            return self._chart.plot(lambda axes: getattr(plots, name)(samples, axes, label=label))
+        if not self._has_kernel():
+            return self._chart.plot(lambda axes: plots.precision_recall(samples, truth, ax=axes))
         self._aside.submit(
             point_estimate(self._subject, self.prior, self.patches, self.kernel_size),
             finish=lambda estimate: self._chart.plot(

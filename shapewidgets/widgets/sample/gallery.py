@@ -30,7 +30,7 @@ class Gallery(Canvas):
         """Show the panels of so many classes."""
         with self.hold_sync():
             self.variant = "roomy" if classes <= _FEW_CLASSES else ""
-            self.hint = "Nothing here looks like an object. Draw one, or undo."
+            self.hint = "Nothing here looks like an object. Click inside one, or draw one."
             self.show(panels)
 
     def clear(self) -> None:

@@ -13,6 +13,7 @@ from ...solvers.segmentation import iter_segment
 from ..common.kernel_settings import adjusted
 from ..common.subject import Subject
 from ..display.scene import Outlines, Panel
+from ..frame.runner import Progress
 from .gallery import ranking
 
 _REFRESH_SECONDS = 0.1
@@ -44,8 +45,9 @@ class Digest:
 
 def digests(
     subject: Subject, prior: Any, patches: Any, settings: dict[str, Any], rank_by: str
-) -> Iterator[Digest | None]:
+) -> Iterator[Digest | Progress | None]:
     """Sample, and digest the first samples, the last, and some of those between."""
+    yield from subject.prepare()
     shown, shown_at = None, -float("inf")
     stages = iter_sample(subject.evidence(prior), adjusted(prior, patches), **settings)
     for stage, samples in enumerate(stages):

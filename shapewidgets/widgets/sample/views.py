@@ -4,6 +4,7 @@ from typing import Any
 
 from ...plots import palette
 from ...results.samples import Samples
+from ..common import verdict
 from ..display import scene
 from ..display.scene import Layer
 
@@ -26,22 +27,24 @@ def bounds(samples: Samples, label: Any, level: float) -> tuple[list[Layer], dic
     }
 
 
-def summary(samples: Samples) -> str:
-    """The verdict and the sampler's diagnostics, in a line."""
-    parts = [
-        f"{len(samples):,} sample{'s' * (len(samples) > 1)}",
-        f"{samples.diagnostics.acceptance:.0%} of moves accepted",
-    ]
-    if samples.diagnostics.effective_size is not None:
-        parts.insert(1, f"effective size {samples.diagnostics.effective_size:,.0f}")
+def summary(samples: Samples, chains: bool = True) -> str:
+    """The verdict in a line, with the sampler's diagnostics if it ran ``chains``."""
+    parts, diagnostics = [verdict.unfamiliar(samples)], samples.diagnostics
     if not samples.found:
-        parts.insert(0, "No object found")
+        parts.append("No object found")
     elif not samples.fits:
         nearest = f"; the nearest is {samples.label}" * (len(samples.classes) > 1)
-        parts.insert(0, f"No example fits{nearest}")
+        parts.append(f"No example fits{nearest}")
     elif len(samples.classes) > 1:
-        parts.insert(0, f"Most probably {samples.label} ({percent(samples.probabilities.max())})")
-    return " · ".join(parts)
+        parts.append(f"Most probably {samples.label} ({percent(samples.probabilities.max())})")
+    if samples.found and samples.method == "posterior":
+        parts.append(f"confidence {samples.confidence:.2f}")
+    parts.append(f"{len(samples):,} sample{'s' * (len(samples) > 1)}")
+    if chains and diagnostics.effective_size is not None:
+        parts.append(f"effective size {diagnostics.effective_size:,.0f}")
+    if chains:
+        parts.append(f"{diagnostics.acceptance:.0%} accepted")
+    return verdict.sentence(*parts)
 
 
 def percent(probability: float) -> str:

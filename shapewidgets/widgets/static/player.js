@@ -1,7 +1,8 @@
 // Play, pause, step and scrub. Films are replayed here, so the kernel sets no limit on the rate.
 
 const FRAME_REPORT_MS = 120;
-const FILM_SECONDS = [1.4, 5]; // The shortest and the longest that a whole film may take.
+const FRAMES_A_SECOND = 8; // Slow enough for the eye to follow each step.
+const FILM_SECONDS = [1.4, 4]; // The shortest and the longest that a whole film may take.
 
 class Player {
   position = 0; // In frames, and fractional while playing.
@@ -57,7 +58,7 @@ class Player {
     if (this.starting && this.position >= last) this.position = 0;
     this.starting = false;
     if (this.playing) {
-      const seconds = clamp(last / 60, ...FILM_SECONDS);
+      const seconds = clamp(last / FRAMES_A_SECOND, ...FILM_SECONDS);
       this.position += (Math.min(now - this.movedAt, 50) / 1000) * (last / seconds);
       this.movedAt = now;
       if (this.position >= last) this.seek(last);
