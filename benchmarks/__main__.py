@@ -9,21 +9,11 @@ from pathlib import Path
 
 from .report import Row
 
-TOPICS = [
-    "contours",
-    "samples",
-    "objects",
-    "contour_speed",
-    "sampling_speed",
-    "browser",
-    "start_up",
-    "notebooks",
-    "files",
-    "batches",
-    "units",
-    "pictures",
-]
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
+ACCURACY = ["ordinary_images", "bounds", "objects", "units", "other_sizes", "contours", "samples"]
+TIMINGS = ["model_speed", "contour_speed", "sampling_speed", "browser", "start_up", "notebooks"]
+TIMINGS += ["files", "batches", "pictures"]
+TOPICS = ACCURACY + TIMINGS
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 
 _HEADER = ["Work", "shapewidgets", "One core", "Memory", "Peer", "Target", "Met"]
 _VERDICTS = {True: "yes", False: "**no**", None: ""}
@@ -35,7 +25,7 @@ def main() -> None:
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; all by default")
     options = parser.add_mutually_exclusive_group()
     options.add_argument("--quick", action="store_true", help="fewer cases")
-    options.add_argument("--write", action="store_true", help=f"put the tables in {PAGE.name} too")
+    options.add_argument("--write", action="store_true", help="put the tables in the manual too")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"there is no topic {', '.join(sorted(unknown))}")
@@ -46,7 +36,10 @@ def main() -> None:
         table = markdown(list(module.rows(arguments.data, arguments.quick)))
         print(f"\n## {title}\n\n{table}", end="", flush=True)
         if arguments.write:
-            PAGE.write_text(with_table(PAGE.read_text("utf-8"), title, table), "utf-8")
+            page = DOCS / ("benchmarks.md" if topic in ACCURACY else "timings.md")
+            page.write_text(with_table(page.read_text("utf-8"), title, table), "utf-8")
+            if hasattr(module, "draw"):
+                module.draw(arguments.data, DOCS / "images")
 
 
 def markdown(rows: Sequence[Row]) -> str:

@@ -29,3 +29,24 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         figures = f"{np.mean(gains):.3f} (sets: {min(gains):.3f} to {max(gains):.3f})"
         met = bool(np.mean(gains) >= target and min(gains) >= -0.005)
         yield Row(f"IoU gained by the prior, {title} images", figures, "", f"≥ {target}", met)
+
+
+def draw(data: Path, folder: Path) -> None:
+    """The table as a chart."""
+    from matplotlib.figure import Figure
+
+    results, figure = trials(data, False), Figure((7, 3.4), layout="constrained")
+    ax, names = figure.subplots(), [*SETS, RING][::-1]
+    for measure, label, style in (
+        ("mean mask", "the examples' mean mask", {"color": "0.6", "marker": "x"}),
+        ("peer", "frozen features, logistic head", {"color": "#e08a1e", "marker": "s"}),
+        ("iou", "shapewidgets", {"color": "#1f6fd0", "marker": "o"}),
+    ):
+        ax.plot(
+            [mean(results[name], measure) for name in names], names, ls="", label=label, **style
+        )
+    ax.set(xlim=(0, 1), xlabel="IoU on new images, from ten examples")
+    ax.grid(axis="y", alpha=0.3)
+    ax.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False, reverse=True)
+    figure.savefig(folder / "overlap.png", dpi=110)

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -14,10 +15,13 @@ LAYERS = [*ENGINE, "plots", "widgets", "launcher", "cli"]
 FRONT_END = {"matplotlib", "IPython", "ipywidgets", "ipympl", "anywidget", "traitlets"}
 
 
-def imports(path):
+def imports(path, annotations=True):
     """The dotted name, as a tuple, of everything that a file imports."""
     here = path.relative_to(PACKAGE.parent).parts
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    tree = ast.parse(path.read_text(encoding="utf-8"))
+    if not annotations:
+        tree.body = [node for node in tree.body if "if TYPE_CHECKING" not in ast.unparse(node)]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (tuple(alias.name.split(".")) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -57,3 +61,17 @@ def test_a_package_of_widgets_imports_only_from_those_before_it():
         for name in imports(path):
             inside = name[:2] == ("shapewidgets", "widgets")
             assert not inside or name[2] in allowed, f"{path} imports {name}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = {
+        path.relative_to(PACKAGE.parent).with_suffix("").parts: path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        module: {
+            part for name in imports(path, False) for part in (name, name[:-1]) if part in paths
+        }
+        for module, path in paths.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(paths)

@@ -48,12 +48,14 @@ class Marks:
         return np.repeat([1, -1], [len(self.inside), len(self.outside)])
 
     def moved(self, old: Sequence[int], new: Sequence[int]) -> "Marks":
-        """The marks of an image of one shape, in an image of another."""
+        """The marks in an image of another shape. A pixel that gets both kinds is inside."""
+        moved = (move_points(points, old, new) for points in (self.inside, self.outside))
         inside, outside = (
-            np.unique(np.rint(move_points(points, old, new)).astype(int), axis=0)
-            for points in (self.inside, self.outside)
+            np.ravel_multi_index(tuple(np.rint(points).astype(int).T), tuple(new[:2]), "clip")
+            for points in moved
         )
-        return Marks(*(points.clip(0, np.array(new[:2]) - 1) for points in (inside, outside)))
+        kept = np.unique(inside), np.setdiff1d(outside, inside)
+        return Marks(*(np.column_stack(np.divmod(pixels, new[1])) for pixels in kept))
 
     def are_obeyed(self, mask: np.ndarray) -> bool:
         """Whether a mask holds every inside mark, and no outside one."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from ..appearance.clicks import condition
 from ..appearance.error import margin
@@ -42,7 +43,7 @@ def prepare(
         evidence = refocus(evidence, Marks(marks.inside).enforce(chosen), prior)
     if start is not None:
         start = start.moved(evidence.hidden.shape)
-    return (_conditioned(evidence, start), start) if marks else (evidence, start)
+    return (_conditioned(evidence, prior, start), start) if marks else (evidence, start)
 
 
 def working_factor(prior: Any, evidence: Evidence) -> float:
@@ -93,24 +94,25 @@ def corrected_margin(evidence: Evidence, answer: np.ndarray) -> np.ndarray:
     return condition(field, evidence.working_marks, evidence.image, float(np.sqrt(area)))
 
 
-def _conditioned(evidence: Evidence, start: Start | None) -> Evidence:
-    """Evidence whose map agrees with its marks, and has lost any object that they rule out."""
-    marks, log_ratio = evidence.working_marks, evidence.log_ratio
-    found = detect(evidence, near=None if start is None else start.mask)
+def _conditioned(evidence: Evidence, prior: Any, start: Start | None) -> Evidence:
+    """Evidence whose map agrees with its marks, and has lost any object that they pass over."""
+    inside, log_ratio = evidence.working_marks.inside, evidence.log_ratio
     answer = np.zeros(log_ratio.shape, bool)
-    for detection in found:
-        answer |= detection.region
-    level = float(np.median(log_ratio[answer])) if answer.any() else 1.0
-    if len(marks.inside) and answer.any():
-        gap = signed_distance(answer)[tuple(marks.inside.T)].min()
-        if gap > _ANOTHER_OBJECT * np.sqrt(answer.sum()):
-            log_ratio, answer = (
-                np.where(answer, -np.abs(log_ratio), log_ratio),
-                np.zeros_like(answer),
-            )
-        # Weak evidence that a mark points to is part of the object.
-        for detection in detect(evidence, near=Marks(marks.inside).enforce(np.zeros_like(answer))):
+    regions = [each.region for each in detect(evidence, near=None if start is None else start.mask)]
+    level = float(np.median(log_ratio[regions[0]])) if regions else 1.0
+    if len(inside):
+        marked = Marks(inside).enforce(answer)
+        for detection in detect(evidence, near=marked):
             answer |= detection.region
+    # A region far from the inside marks is kept only if the object has room for another piece.
+    area = evidence.area or (prior.area * evidence.zoom**2 if prior else 0)
+    for region in regions:
+        gap = signed_distance(region)[tuple(inside.T)].min() if len(inside) else 0
+        has_room = answer.any() and (answer | region).sum() < _SAME_UNITS * area
+        if gap < _ANOTHER_OBJECT * np.sqrt(region.sum()) or has_room:
+            answer |= region
+        else:
+            log_ratio = np.where(ndimage.binary_dilation(region), -np.abs(log_ratio), log_ratio)
     evidence = replace(evidence, log_ratio=log_ratio)
     before = margin(evidence.error.log_odds(log_ratio, answer), answer) if answer.any() else -1
     after = corrected_margin(evidence, answer)
