@@ -54,7 +54,7 @@ def shrink(png: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("notebooks", nargs="*", type=Path, help="all six by default")
+    parser.add_argument("notebooks", nargs="*", type=Path, help="all of them by default")
     for path in parser.parse_args().notebooks or sorted(NOTEBOOKS.glob("*.ipynb")):
         refresh(path)
         print(f"{path.name}: {path.stat().st_size // 1000} kB", flush=True)

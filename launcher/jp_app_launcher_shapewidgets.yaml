@@ -58,3 +58,10 @@
   source:
     - { label: Open, id: "docmanager:open", args: { path: shapewidgets-tutorials/6-your-own-images.ipynb } }
   catalog: Notebook
+
+- title: 7 Many objects and stacks
+  description: Objects that touch, and measurements by frame
+  type: jupyterlab-commands
+  source:
+    - { label: Open, id: "docmanager:open", args: { path: shapewidgets-tutorials/7-many-objects-and-stacks.ipynb } }
+  catalog: Notebook

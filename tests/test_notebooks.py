@@ -40,8 +40,8 @@ def solutions(notebook):
     return [EXERCISE.fullmatch(text)[1] for text in texts[start + 1 :]]
 
 
-def test_there_are_six_numbered_notebooks():
-    assert [path.name[0] for path in NOTEBOOKS] == list("123456")
+def test_there_are_seven_numbered_notebooks():
+    assert [path.name[0] for path in NOTEBOOKS] == list("1234567")
 
 
 def test_it_is_small_and_holds_no_widget_state_or_times(path, notebook):
@@ -86,6 +86,13 @@ def test_code_is_short_and_uses_public_names(notebook):
         assert len(code.splitlines()) <= 16
         assert not re.search(r"from shapewidgets|import shapewidgets\.|\w\._", code)
         assert set(re.findall(r"\bsw\.(\w+)", code)) <= set(sw.__all__)
+
+
+def test_no_cell_depends_on_what_a_reader_did_in_an_explorer(notebook):
+    code = [cell.source for cell in cells(notebook, "code")] + solutions(notebook)
+    for k, source in enumerate(code):
+        for name in re.findall(r"(\w+) :?= sw\.\w+Explorer\(", source):
+            assert not re.search(rf"\b{name}\.", "\n".join(code[k + 1 :]))
 
 
 def test_links_lead_to_files(path, notebook):
