@@ -28,9 +28,9 @@ MISS, FALSE_ALARM = 0.05, 0.02
 # A pixel tells at most this many nats of the state. Clearer pixels only repeat their neighbours,
 # since real outlines depart from the examples in long stretches. None is clearer than _CLEAREST.
 _MOST_INFORMATION, _CLEAREST = 0.44, 5.0
-# A misfit's outline may be any curve. It has this log prior, less this cost for each pixel of its
-# length and each pixel of the kernel size, which is about what a held-out example's outline costs.
-_LOG_MISFIT, _LENGTH_COST = -14.0, 0.9
+# A misfit's outline may be any curve. It has this log prior, less a cost for each pixel of its
+# length: this times the square of the kernel size, and at least 1. Held-out examples cost as much.
+_LOG_MISFIT, _LENGTH_COST = -14.0, 0.7
 # Past this log scale, the examples are taken to be in other units than the image.
 _USUAL_ZOOM = 0.4
 # A piece with less than this share of the largest one's evidence is taken for noise.
@@ -82,20 +82,17 @@ def build_posterior(
 
     radius = frame.radius * units / block
     region, nearby = _free_regions(gains, under, radius)
-    gain, area = max(float(gains[region].sum()), 0), int(region.sum()) + 1
-    # On average over directions, a line of unit length crosses 4/π edges of pixels.
-    length = sum(np.diff(np.pad(region, 1), axis=axis).sum() for axis in (0, 1)) * math.pi / 4
-    cost = (
-        _LENGTH_COST * max(prior.kernel_size * units / block, 1.0) * max(image_weight, 1.0) * length
-    )
-    log_misfit = _LOG_MISFIT + math.log(area / gains.size) + power * (image_weight * gain - cost)
+    gain = image_weight * max(float(gains[region].sum()), 0)
+    cost = max(_LENGTH_COST * (prior.kernel_size * units / block) ** 2, 1) * max(image_weight, 1)
+    # Each of a misfit's pieces may be anywhere.
+    place = np.log(np.bincount(ndimage.label(region, TOUCHING)[0].ravel())[1:] / region.size).sum()
+    log_misfit = _LOG_MISFIT + place + power * (gain - cost * _perimeter(region))
 
     targets = []
-    nats = power * image_weight * gain
     starts = find_starts(prior, scene, block, poses, nearby)
     for group in range(len(prior.classes)):
         states = state_prior(prior, group, np.divide(size, block), radius)
-        proposal = Proposal.around(states, starts, radius, nats)
+        proposal = Proposal.around(states, starts, radius, power * gain)
         targets.append(Target(prior.cells, scene, states, proposal, power))
     return Posterior(targets, block, log_misfit if found else -np.inf, bool(found))
 
@@ -111,6 +108,11 @@ def _power(log_ratios: np.ndarray) -> float:
     seen = log_ratios[log_ratios != 0]
     information = float((seen * np.tanh(seen / 2)).sum()) / max(len(seen), 1)
     return _MOST_INFORMATION / max(information, _MOST_INFORMATION)
+
+
+def _perimeter(region: np.ndarray) -> float:
+    """On average over directions, a line of unit length crosses 4/π edges of pixels."""
+    return sum(np.diff(np.pad(region, 1), axis=axis).sum() for axis in (0, 1)) * math.pi / 4
 
 
 def _free_regions(

@@ -40,7 +40,9 @@ def find_starts(
     matrices = np.array([pose_matrix(pose).T for pose in best]) / block
     points = best[:, None, :2] + prior.frame.points @ matrices
     pixels = points.round().astype(int).clip(0, np.array(gains.shape) - 1)
+    low, high = pixels.min(axis=(0, 1)), pixels.max(axis=(0, 1)) + 1
     # The farther a point of the example is from the region, the more surely it is missing.
-    weights = ndimage.distance_transform_edt(~region)[pixels[..., 0], pixels[..., 1]] ** 2 + 1e-9
+    distances = ndimage.distance_transform_edt(~region[low[0] : high[0], low[1] : high[1]])
+    weights = distances[*np.moveaxis(pixels - low, 2, 0)] ** 2 + 1e-9
     gaps = (weights[..., None] * points).sum(axis=1) / weights.sum(axis=1, keepdims=True)
     return Starts(best, gaps, logs.max(axis=0))
