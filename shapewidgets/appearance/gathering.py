@@ -14,7 +14,7 @@ from .estimate import estimate_log_ratio
 from .evidence import Evidence
 from .images import as_image, hidden_pixels, is_blank
 from .model import Appearance
-from .seeds import is_photograph, seeded_log_ratio
+from .seeds import SEEDED_ERROR, is_photograph, seeded_log_ratio
 
 _MOST_GUESSES = 3
 
@@ -81,7 +81,11 @@ def refocus(evidence: Evidence, chosen: np.ndarray, prior: Any) -> Evidence:
         seeded = seeded_log_ratio(image, hidden, Marks(np.argwhere(chosen), evidence.marks.outside))
         unknown = resize_mask(hidden, seeded.shape)
         return replace(
-            evidence, log_ratio=_without(seeded, unknown), hidden=unknown, estimated=False
+            evidence,
+            log_ratio=_without(seeded, unknown),
+            hidden=unknown,
+            estimated=False,
+            error=SEEDED_ERROR,
         )
     log_ratio, taken = evidence.log_ratio, np.zeros_like(chosen)
     for _ in range(_MOST_GUESSES):

@@ -12,11 +12,15 @@ from scipy.special import expit
 from ..geometry.marks import Marks
 from ..geometry.resizing import resize, zoomed
 from .colours import colour_shares
+from .error import MapError
 from .exposure import complete
+from .scale import content_box
 
 _EXTENT = 144  # The root of the area at which the image is read.
 _COLOURS, _ROUNDS = 24, 2
 _NATS = 0.1  # In a unit of log-odds, since neighbouring pixels repeat each other.
+# Clicks alone say little about which object is meant, so such a map gets a wide error.
+SEEDED_ERROR = MapError(_NATS, local=1.0, common=1.0, softness=0.06)
 
 
 def is_photograph(image: np.ndarray, hidden: np.ndarray) -> bool:
@@ -34,8 +38,12 @@ def seeded_log_ratio(image: np.ndarray, hidden: np.ndarray, marks: Marks) -> np.
     grey = planes.mean(axis=0, keepdims=True)
     planes = planes - grey / 2  # Shading changes brightness more than hue.
     shares = colour_shares(planes, _COLOURS)
-    border = np.argwhere(np.pad(np.zeros(np.array(grey.shape[1:]) - 2, bool), 1, constant_values=1))
-    seeds = marks.inside, np.vstack([marks.outside, border])
+    # A flat frame would shield the picture from the border, so the border is drawn within it.
+    border = np.ones(grey.shape[1:], bool)
+    rows, columns = content_box(planes)
+    border[rows.start + 2 : rows.stop - 2, columns.start + 2 : columns.stop - 2] = False
+    border[tuple(marks.inside.T)] = False
+    seeds = marks.inside, np.vstack([marks.outside, np.argwhere(border), [[0, 0]]])
     edges = _steepness(planes)
     log_odds = _nearness(edges, *seeds)
     for _ in range(_ROUNDS):
