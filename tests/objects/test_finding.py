@@ -7,7 +7,6 @@ import shapewidgets as sw
 from benchmarks.crowds import scene
 from benchmarks.objects import f1, overlaps
 from shapewidgets.geometry.outlines import signed_area
-from shapewidgets.objects.sampling import sample_objects
 
 
 def discs(*centres, radius=14, size=(96, 128)):
@@ -68,7 +67,7 @@ def test_hidden_pixels_do_not_cut_an_object(disc_model):
 
 def test_clicks_add_remove_and_split_objects(disc_model):
     image, masks = discs((25, 30), (60, 90))
-    find = disc_model.finder.find
+    find = disc_model.apply
     (kept,) = find(image, outside=[(27, 33)])
     assert np.array_equal(kept.mask, find(image)[1].mask)
     added = find(image, inside=[(70, 25)])
@@ -112,7 +111,7 @@ def test_bounds_and_samples_surround_the_objects(worms, worm_model):
     outer, inner = (sum(map(signed_area, lines)) for lines in found[0].bounds().values())
     area, low, high = found[0].measurements[:, 0]
     assert inner < area < outer and low < area == found[0].mask.sum() < high
-    samples = sample_objects(found, 60)
+    samples = worm_model.sample(worms.images[8], 60)
     assert len(samples) == 60 and sw.region_distance(samples.mask, found.mask) < 0.05
     assert 0.6 < samples.confidence < 0.95
 
