@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+import shapewidgets as sw
 from benchmarks import lab
 
 IMAGES = Path(__file__).parent / "images"
@@ -111,6 +112,15 @@ def record_samples(tab: lab.Tab, camera: Camera) -> None:
     camera.paint(tab, [(0.24, 0.25), (0.24, 0.7), (0.4, 0.62), (0.4, 0.25)], 2)
 
 
+def write_heads(folder: Path) -> None:
+    """Bundled ultrasound images, five of them with masks."""
+    (folder / "heads").mkdir()
+    for k, (image, mask) in enumerate(sw.datasets.ultrasound(15), 1):
+        Image.fromarray(image).save(folder / f"heads/head-{k}.png")
+        if k <= 5:
+            sw.export(mask, folder / f"outlines/head-{k}.png")
+
+
 def record_studio(tab: lab.Tab) -> None:
     tab.page.get_by_role("button", name="Segment all").click()
     tab.page.get_by_text("The least trustworthy come first").wait_for()
@@ -134,7 +144,8 @@ def main() -> None:
             save_still(tab, "sample-explorer")
         with showing(server, browser, "PriorExplorer(view='geodesic', first=5, last=8)") as tab:
             save_still(tab, "prior-explorer")
-        with showing(server, browser, "Studio()") as tab:
+        write_heads(server.folder)
+        with showing(server, browser, "Studio('heads', masks='outlines')") as tab:
             record_studio(tab)
     camera.save(IMAGES / "tour.gif")
 

@@ -112,6 +112,8 @@ def _parser() -> argparse.ArgumentParser:
         inner.add_argument("--prior", choices=kinds, help="the kind of prior to fit (auto)")
         counts = ("auto", "one", "many")
         inner.add_argument("--objects", choices=counts, help="how many an image has (auto)")
+        looks = ("auto", "pretrained", "texture", "intensity")
+        inner.add_argument("--features", choices=looks, help="what the appearance sees (auto)")
         inner.add_argument("--tune", action="store_true", help="tune the weights on the examples")
         inner.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     return parser
@@ -173,10 +175,11 @@ def _segment(options: argparse.Namespace) -> int:
     from .pipeline.exports import BATCH_SUFFIXES
     from .pipeline.results import TABLE, ResultsFolder
 
-    if options.model and (options.prior or options.tune or options.label or options.objects):
+    fitting = options.features, options.label, options.objects, options.prior, options.tune
+    if options.model and any(fitting):
         raise ValueError(
-            "--label, --objects, --prior and --tune act on fitting; give them to fit, or with "
-            "--masks."
+            "--features, --label, --objects, --prior and --tune act on fitting; give them to fit, "
+            "or with --masks."
         )
     for path in options.export:
         if suffix_of(path) not in (".png", *BATCH_SUFFIXES) or os.path.lexists(path):
@@ -224,10 +227,14 @@ def _learn(options: argparse.Namespace) -> "tuple[Model, Dataset]":
     from .pipeline.model import iter_fit, suspects, with_objects
 
     examples = read_dataset(options.images, options.masks, label=options.label)
-    layout = "Fitting: {percentage:3.0f}%|{bar}| {elapsed}"
-    with tqdm(total=100, bar_format=layout, leave=False, disable=options.quiet) as bar:
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}"
+    bar = tqdm(total=100, bar_format=layout, miniters=0, leave=False, disable=options.quiet)
+    with bar, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Using the built-in features")  # The summary says so.
         settings = options.prior or "auto", options.tune, options.objects or "auto"
-        for fitting in iter_fit(examples, *settings):
+        for fitting in iter_fit(examples, *settings, options.features or "auto"):
+            if fitting.progress < 1:
+                bar.set_description_str(fitting.summary, refresh=False)
             bar.update(max(int(100 * fitting.progress) - bar.n, 0))
     used = with_objects(examples)
     empty = f" ({len(examples) - len(used)} empty masks left out)" * (len(used) < len(examples))

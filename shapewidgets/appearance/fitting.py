@@ -37,12 +37,14 @@ class Fitted:
     """An appearance, and each example's evidence and mask as a model without its fold sees them.
 
     ``folds`` holds indices into ``held_out`` and ``masks``, which are at the working scale.
+    ``notice`` says why the pretrained features were wanted and not used, if that is so.
     """
 
     appearance: Any
     held_out: list[Evidence]
     masks: list[np.ndarray]
     folds: list[np.ndarray]
+    notice: str = ""
 
 
 def fit_appearance(
@@ -66,9 +68,10 @@ def fit_appearance(
         found = [main_pieces(look.log_odds, scale.pieces) for look in looks]
         return _mean_error(found, truths, tolerance)
 
-    pretrained = None
+    pretrained, notice = None, ""
     wanted = features == "auto" and error_of(looks, 1) > _LITTLE_TO_GAIN
-    if (features == "pretrained" or wanted) and (yield from _get_network(needed=not wanted)):
+    tried = features == "pretrained" or wanted
+    if tried and not (notice := (yield from within(_get_network(needed=not wanted), 0, 0.1))):
         work = fit_pretrained(planes, truths, maps, folds, scale)
         scorer, better = yield from within(work, 0.1, 1)
         if not wanted or error_of(better, 0) < error_of(looks, 0):
@@ -92,20 +95,21 @@ def fit_appearance(
         Evidence(np.moveaxis(image, 0, 2), own, unseen, area=scale.expected_area, error=error)
         for image, own, unseen in zip(planes, maps, hidden, strict=True)
     ]
-    return Fitted(appearance, held_out, truths, folds)
+    return Fitted(appearance, held_out, truths, folds, notice)
 
 
-def _get_network(needed: bool) -> Generator[Progress, None, bool]:
-    """Whether the network could be loaded. If it is ``needed``, failing is an error."""
+def _get_network(needed: bool) -> Generator[Progress, None, str]:
+    """Load the network, or return why not. If it is ``needed``, failing is an error."""
     try:
         yield from fetch()
         load_network()
     except WeightsError as error:
         if needed:
             raise
-        warnings.warn(f"Using the built-in features, which do less well. {error}", stacklevel=2)
-        return False
-    return True
+        notice = f"Using the built-in features, which do less well. {error}"
+        warnings.warn(notice, stacklevel=2)
+        return notice
+    return ""
 
 
 def _mean_error(

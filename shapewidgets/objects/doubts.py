@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
+from ..results.objects import Objects
 from . import regions as sets
 from .candidates import shape_descriptors
+from .choice import MOST_SHARED
 from .scenes import Scene
 
 _MARGIN = 3
@@ -20,6 +22,12 @@ _CLUMP = 1.5
 def is_partly_outlined(outlined: int, others: int) -> bool:
     """Whether so many objects that were not outlined are more than slips and false alarms."""
     return others >= max(_PARTLY * outlined, 3)
+
+
+def with_skipped(drawn: Objects, found: Objects) -> Objects:
+    """The objects drawn on an image and, if it is only partly outlined, the others found there."""
+    others = found[found.visible.sums(drawn.mask) < MOST_SHARED * found.visible.sums()]
+    return drawn.plus(others) if drawn and is_partly_outlined(len(drawn), len(others)) else drawn
 
 
 def without_skipped(scenes: Sequence[Scene], maps: Sequence[np.ndarray]) -> list[Scene]:

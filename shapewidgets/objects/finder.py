@@ -17,10 +17,10 @@ from ..results.objects import Objects, pack_crops
 from . import regions as sets
 from .appearance import CrowdAppearance
 from .candidates import propose
-from .choice import MOST_SHARED, Rater, choose
+from .choice import Rater, choose
 from .clicks import Clicks
 from .completion import complete_object, edge_field
-from .doubts import is_partly_outlined
+from .doubts import with_skipped
 from .network import Network
 from .resizing import resampled
 from .templates import Templates
@@ -105,11 +105,7 @@ class ObjectFinder:
 
     def fill_in(self, image: ArrayLike, drawn: Objects) -> Objects:
         """The objects drawn on an image and, if it is only partly outlined, those skipped."""
-        if not drawn.found:
-            return drawn
-        found = self.find(image)
-        others = found[found.visible.sums(drawn.mask) < MOST_SHARED * found.visible.sums()]
-        return drawn.plus(others) if is_partly_outlined(len(drawn), len(others)) else drawn
+        return with_skipped(drawn, self.find(image)) if drawn.found else drawn
 
     def _read(self, image: np.ndarray, hidden: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Planes and maps at the examples' resolution, or at their size if that is much surer.

@@ -20,6 +20,7 @@ from ..io.access import FilePath, as_path, listing
 from ..io.cases import has_cases, list_case_images
 from ..io.pictures import suffix_of
 from ..io.units import PixelSize, as_pixel_size, converted
+from ..results.objects import Object
 from .exports import encode_batch
 from .html import html_table
 from .many import drawn_objects
@@ -99,8 +100,8 @@ class Batch:
         return html_table(f"{self.summary}. Least confident first:", header, rows)
 
 
-def area_text(outcome: Outcome, size: PixelSize | None = None) -> str:
-    """An outcome's area with its interval, if it has one, in pixels or in a size's unit."""
+def area_text(outcome: Outcome | Object, size: PixelSize | None = None) -> str:
+    """An area with its interval, if it has one, in pixels or in a size's unit."""
     if outcome.measurements is None:
         return ""
     areas = outcome.measurements[:, 0] * (size.height * size.width if size else 1)

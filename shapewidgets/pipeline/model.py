@@ -174,11 +174,15 @@ class Model:
 
 @dataclass(frozen=True)
 class Fitting:
-    """A model on its way to being fitted, how far along it is, and a sentence about it."""
+    """A model on its way to being fitted, how far along it is, and a sentence about it.
+
+    The last ``summary`` ends with the ``cautions``: why the model is not as good as it could be.
+    """
 
     model: Model
     progress: float
     summary: str
+    cautions: tuple[str, ...] = ()
 
 
 def iter_fit(
@@ -196,14 +200,15 @@ def iter_fit(
         work = _fit_many(examples, "similarity" if prior == "auto" else prior)
     else:
         work = _fit_one(examples, prior, tune, features)
-    model, summary = yield from retold(work, lambda s: Fitting(Model(), s.progress, s.summary))
-    yield Fitting(model, 1, " ".join([summary, *problems(model, examples)]))
-    return model
+    fitted = yield from retold(work, lambda step: Fitting(Model(), step.progress, step.summary))
+    cautions = (*fitted.cautions, *problems(fitted.model, examples))
+    yield Fitting(fitted.model, 1, " ".join([fitted.summary, *cautions]), cautions)
+    return fitted.model
 
 
 def _fit_one(
     examples: Dataset, prior: str, tune: bool, features: str
-) -> Generator[Progress, None, tuple[Model, str]]:
+) -> Generator[Progress, None, Fitting]:
     masks = [
         as_region(mask, name=f"the mask of {name}")
         for name, mask in zip(_names(examples), examples.masks, strict=True)
@@ -231,17 +236,19 @@ def _fit_one(
         model.settings["n_samples"] = _N_SAMPLES
         if "kernel_size" in model.settings:
             model.settings["kernel_size"] /= zoom
-    if not choice.cases:
-        return model, "Three examples or more are needed to estimate the error."
-    overlap = f"Mean overlap on held-out examples: {1 - choice.distances.mean():.0%}."
-    return model, f"{overlap} {choice.summary}".strip()
+    summary = "Three examples or more are needed to estimate the error."
+    if choice.cases:
+        overlap = f"Mean overlap on held-out examples: {1 - choice.distances.mean():.0%}."
+        summary = f"{overlap} {choice.summary}".strip()
+    return Fitting(model, 1, summary, (fitted.notice,) if fitted.notice else ())
 
 
-def _fit_many(examples: Dataset, prior: str) -> Generator[Progress, None, tuple[Model, str]]:
+def _fit_many(examples: Dataset, prior: str) -> Generator[Progress, None, Fitting]:
     for singly, step in iter_fit_many(examples):
         if step.finder is not None and step.overlaps is not None:
             parts = fit_prior(singly, prior), step.finder.appearance
-            return Model(*parts, distances=1 - step.overlaps, finder=step.finder), step.summary
+            model = Model(*parts, distances=1 - step.overlaps, finder=step.finder)
+            return Fitting(model, 1, step.summary)
         yield Progress(step.progress, step.summary)
     raise AssertionError("the last step of a fit holds its result")
 

@@ -41,12 +41,18 @@ def corners(mask, count):
     return ((resample(outline_of(mask), count) + 0.5) / len(mask)).tolist()
 
 
+def table_in(download):
+    with zipfile.ZipFile(download) as archive:
+        text = archive.read("measurements.csv").decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(text)))
+
+
 def test_from_a_folder_without_masks_to_exported_results(tab, server):
     radar, home = sw.datasets.radar(8, rng=4), server.folder / "job"
     (home / "scans").mkdir(parents=True)
     for k, image in enumerate(radar.images[:7]):
         Image.fromarray(image).save(home / f"scans/{k}.png")
-    tab.open("import shapewidgets as sw\nw = sw.Studio()\nw", folder=home)
+    tab.open("import shapewidgets as sw\nw = sw.Studio(features='texture')\nw", folder=home)
     tab.page.get_by_placeholder("Choose a folder").fill("scans")
     tab.page.keyboard.press("Enter")
     editor = tab.page.locator(EDITOR)
@@ -90,16 +96,55 @@ def test_from_a_folder_without_masks_to_exported_results(tab, server):
     with tab.page.expect_download() as download:
         tab.button("Download").click()
 
-    with zipfile.ZipFile(download.value.path()) as archive:
-        rows = list(
-            csv.DictReader(io.StringIO(archive.read("measurements.csv").decode("utf-8-sig")))
-        )
+    rows = table_in(download.value.path())
     assert sorted(row["status"] for row in rows) == ["drawn"] * 4 + ["found"] * 4
     masks = home / "scans/shapewidgets-studio/results/masks"
     distances = [
         sw.region_distance(sw.read_mask(masks / f"{k}_mask.png"), radar.masks[k]) for k in range(8)
     ]
     assert max(distances[:3]) < 0.2 and np.median(distances[3:]) < 0.35
+    assert not tab.errors
+
+
+def test_from_a_crowded_image_to_a_row_for_each_object(tab, server):
+    nuclei, home = sw.datasets.nuclei(12)[10:], server.folder / "crowd"
+    home.mkdir()
+    for k, image in enumerate(nuclei.images):
+        Image.fromarray(image).save(home / f"{k}.png")
+    tab.open("import shapewidgets as sw\nw = sw.Studio('.')\nw", folder=home)
+    editor, truth = tab.page.locator(EDITOR), nuclei.masks[0]
+    tab.button("Many").click()
+    tab.button("Freehand").click()
+    for number in np.argsort(-np.bincount(truth.ravel()))[1:9]:
+        tab.drag(editor, corners(truth == number, 12), steps=1)
+    tab.page.get_by_text("8 objects").wait_for()
+    tab.button("Next").click()
+    tab.page.get_by_text("accept it, or mend it").wait_for()
+    tab.button("Segment all 2").click()
+    tab.page.get_by_text("The least trustworthy come first").wait_for()
+    before = len(tab.value("w.result.table"))
+
+    x, y = tab.value("[w.result[w.image].object_rows[0][axis] for axis in 'xy']")
+    point = [((y + 0.5) / len(truth), (x + 0.5) / len(truth))]
+    tab.drag(tab.page.locator(".sw-preview .sw-view"), point)
+    tab.button("Remove object").click()
+    tab.wait_until(f"len(w.result.table) == {before - 1}")
+    tab.button("Correct").click()
+    tab.page.get_by_text("Click on an object to add it").wait_for()
+    tab.settle()
+    tab.drag(editor, point)
+    tab.wait_until(f"len(w.result.table) == {before}")
+    tab.button("Review").click()
+    with tab.page.expect_download() as download:
+        tab.button("Download").click()
+
+    rows = table_in(download.value.path())
+    assert len(rows) == before
+    for k, mask in enumerate(nuclei.masks):
+        own = [row for row in rows if row["image"] == f"{k}.png"]
+        assert [int(row["object"]) for row in own] == list(range(1, len(own) + 1))
+        hit = {mask[round(float(row["y"])), round(float(row["x"]))] for row in own} - {0}
+        assert len(hit) > 0.7 * max(len(own), len(np.unique(mask)) - 1)
     assert not tab.errors
 
 

@@ -15,7 +15,7 @@ from PIL import Image
 import shapewidgets as sw
 from shapewidgets.geometry.masks import outline_of
 from shapewidgets.widgets.frame.cells import family
-from shapewidgets.widgets.studio import annotations, desk, jobs, project, watch
+from shapewidgets.widgets.studio import annotations, base, jobs, project, watch
 
 SQUARE = [[9.5, 9.5], [9.5, 29.5], [29.5, 29.5], [29.5, 9.5]]
 
@@ -37,7 +37,12 @@ def folder(radar, tmp_path, monkeypatch):
 @pytest.fixture
 def new_studio(folder):
     opened = []
-    yield lambda *arguments, **traits: opened.append(sw.Studio(*arguments, **traits)) or opened[-1]
+
+    def make(*arguments, **traits):
+        opened.append(sw.Studio(*arguments, **{"features": "texture"} | traits))
+        return opened[-1]
+
+    yield make
     for studio in opened:
         studio.close()
 
@@ -189,7 +194,7 @@ def test_a_brush_corrects_a_result_and_export_has_the_correction(segmented, fold
     name = segmented.image
     before = segmented.result[name].mask
     segmented._correct()
-    assert (segmented.page, segmented._editor.canvas.tool) == ("outline", "brush")
+    assert (segmented.page, segmented._editor.canvas.tool) == ("outline", "inside")
     row = np.nonzero(before)[0].max() + 1.0
     send(segmented, type="stroke", tool="brush", points=[[row, 0], [row, 127]], radius=0.9)
     segmented.export()
@@ -332,7 +337,7 @@ def test_classes_are_saved_as_shown_and_review_can_be_undone(classified):
 
 
 def test_a_double_click_decides_one_image(segmented, monkeypatch):
-    monkeypatch.setattr(desk, "_DOUBLE_CLICK", 1e6)
+    monkeypatch.setattr(base, "_DOUBLE_CLICK", 1e6)
     segmented._review._accept.click()
     segmented._review._accept.click()
     assert "3 drawn" in segmented.result.summary

@@ -69,7 +69,8 @@ def fetch() -> Generator[Progress, None, None]:
 
     threading.Thread(target=run, daemon=True).start()
     while not wait([download], 0.1).done:
-        yield Progress(min(received[0] / _BYTES, 1), "Downloading the pretrained network (88 MB)…")
+        done = f"{received[0] / 1e6:.0f} of {_BYTES / 1e6:.0f} MB"
+        yield Progress(min(received[0] / _BYTES, 1), f"Downloading the pretrained network: {done}…")
     if error := download.exception():
         raise WeightsError(
             f"The pretrained network could not be downloaded ({type(error).__name__}). {_REMEDY}"

@@ -1,6 +1,6 @@
 """What the user has said of each image, as files that follow the image's content.
 
-``masks/a.png_mask.png`` is 0 on the background, and one value on each object. ``labels.csv`` has
+``masks/a.png_mask.png`` is 0 on the background, and 255 or the objects' numbers. ``labels.csv`` has
 its class, and the hidden ``.a.png.json`` the digest of the image that it was drawn on. When no
 image has that digest, all three wait in ``unmatched/`` until one does.
 """
@@ -8,40 +8,86 @@ image has that digest, all three wait in ``unmatched/`` until one does.
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from ...geometry.stack import MaskStack
 from ...io.access import free_name, write_bytes
-from ...io.exports import export
-from ...io.images import read_image
+from ...io.exports import as_numbers, export
 from ...io.labels import read_labels
+from ...io.paint import is_label_map, without_specks
 from ...io.pairing import LABELS_FILE
+from ...io.pictures import read_picture
+from ...results.objects import pack_crops
 from .notes import read_note, write_note
 
 _ENDING = "_mask.png"
 
 
+# A row, a column, and whether that pixel is inside the object.
+Click = tuple[int, int, bool]
+
+
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """An image's mask and class. A blank mask says that there is no object.
+    """An image's mask or label image, and its class. A blank one says that there is no object.
 
-    ``from_result`` is whether the mask began as the model's result.
+    Attributes
+    ----------
+    region, numbers
+        The pixels of each number of the label image, and those numbers.
+    label : str
+    from_result : bool
+        Whether it began as the model's result. It then has no skipped objects.
+    clicks : tuple
+        Those that have been made since anything was last drawn.
+    solved : bool
+        Whether the mask is the model's answer to the clicks, with nothing drawn by hand.
     """
 
     region: MaskStack
+    numbers: tuple[int, ...]
     label: str = ""
     from_result: bool = False
+    clicks: tuple[Click, ...] = ()
+    solved: bool = False
 
     @classmethod
-    def of(cls, mask: np.ndarray, label: str = "", from_result: bool = False) -> "Annotation":
-        """Pack a mask. Where there is no object there is no class."""
-        return cls(MaskStack.pack(mask[None], mask.shape), label * bool(mask.any()), from_result)
+    def of(cls, pixels: np.ndarray, label: str = "", **details: Any) -> "Annotation":
+        """Pack a mask or a label image. Where there is no object there is no class."""
+        pixels = as_numbers(pixels)
+        boxes = {k: box for k, box in enumerate(ndimage.find_objects(pixels), 1) if box}
+        region = pack_crops([(box, pixels[box] == k) for k, box in boxes.items()], pixels.shape)
+        numbers = (1,) if len(boxes) == 1 else tuple(boxes)
+        return cls(region, numbers, label * bool(boxes), **details)
+
+    @property
+    def label_image(self) -> np.ndarray:
+        """The (H, W) numbers. A plain mask has only 1."""
+        region = self.region
+        steps = np.zeros(np.prod(region.image_shape) + 1, np.uint16)
+        numbers = np.repeat(np.array(self.numbers, np.uint16), np.diff(region.offsets))
+        steps[region.runs[:, 0]] += numbers
+        steps[region.runs[:, 1]] -= numbers
+        return steps[:-1].cumsum(dtype=np.uint16).reshape(region.image_shape)
 
     @property
     def mask(self) -> np.ndarray:
-        """The (H, W) mask."""
-        return self.region[0]
+        """The (H, W) mask of all the objects together."""
+        return self.label_image > 0
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether this is a label image, and not a plain mask."""
+        return len(self.numbers) > 1
+
+    def cleaned(self) -> "Annotation":
+        """What a model learns from: a plain mask loses the specks that an eraser leaves."""
+        if self.is_numbered:
+            return self
+        return Annotation.of(without_specks(self.mask), self.label, from_result=self.from_result)
 
 
 class Annotations:
@@ -69,17 +115,26 @@ class Annotations:
         """A mask exactly as it was drawn, if there is one."""
         if not self._mask(name).exists():
             return None
-        mask = np.atleast_3d(read_image(self._mask(name))).max(axis=2) > 0
-        return Annotation.of(mask, label, read_note(self._note(name)).get("from_result", False))
+        pixels = read_picture(self._mask(name)).colours.max(axis=2)
+        numbered = pixels.dtype == np.uint16 or (pixels.dtype == np.uint8 and is_label_map(pixels))
+        note = read_note(self._note(name))
+        return Annotation.of(
+            pixels if numbered else pixels > 0,
+            label,
+            from_result=note.get("from_result", False),
+            clicks=tuple(map(tuple, note.get("clicks", ()))),
+            solved=note.get("solved", False),
+        )
 
     def write_mask(self, name: str, digest: str, annotation: Annotation) -> None:
         """Save all but the class."""
-        self.bind(name, digest, annotation.from_result)
-        export(annotation.mask, self._mask(name))
+        clicks = {"clicks": annotation.clicks, "solved": annotation.solved}
+        self.bind(name, digest, annotation.from_result, **(clicks if annotation.clicks else {}))
+        export(annotation if annotation.is_numbered else annotation.mask, self._mask(name))
 
-    def bind(self, name: str, digest: str, from_result: bool = False) -> None:
+    def bind(self, name: str, digest: str, from_result: bool = False, **details: Any) -> None:
         """Say which image a mask is of."""
-        note = {"image": digest, "from_result": from_result}
+        note = {"image": digest, "from_result": from_result, **details}
         if note != read_note(self._note(name)):
             write_note(self._note(name), note)
 

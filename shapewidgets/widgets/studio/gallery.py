@@ -26,6 +26,12 @@ class Card:
     caption: str
     outlines: Sequence[np.ndarray] = ()
     color: str = palette.CONTOUR
+    added: Sequence[np.ndarray] = ()  # The model's objects, in an example that skipped them.
+
+    def layers(self, width: float) -> list[scene.Layer]:
+        """The outlines, to draw over the image."""
+        groups = (self.outlines, self.color), (self.added, palette.CONTOUR)
+        return [scene.lines(outlines, color, width=width) for outlines, color in groups if outlines]
 
 
 class Gallery(ipywidgets.Box):
@@ -53,7 +59,7 @@ class Gallery(ipywidgets.Box):
         panels = []
         for name in self.names[self._first : self._first + self._size]:
             card, picture = self._describe(name), self._pictures.get(name)
-            lines = [scene.lines(card.outlines, card.color, width=1.5)] if picture else []
+            lines = card.layers(1.5) if picture else []
             layers = [*(picture or [_BLANK]), *lines]
             panels.append(scene.Panel(layers, caption=card.caption, key=name, tooltip=name))
         return panels + [scene.Panel()] * ((self._size - len(panels)) * bool(panels))

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,11 +14,11 @@ from ...io.encoding import fingerprint
 from ...io.folders import read_examples
 from ...io.pairing import Pairing, describe_unpaired
 from ...pipeline.batch import Batch
-from ...pipeline.model import iter_fit, suspects, with_objects
+from ...pipeline.model import Model, iter_fit, suspects, with_objects
 from ...pipeline.results import ResultsFolder
 from ...pipeline.running import code_digest, iter_outcomes
 from ...pipeline.sources import as_text
-from ...priors.kernel.prior import KernelPrior
+from ...results.objects import Object
 from ..frame.app import App
 from ..frame.runner import Progress
 from .annotations import Annotation
@@ -42,9 +42,7 @@ def load_masks(project: Project, masks: FilePath) -> Iterator[Progress | str]:
             if np.all(mask):
                 problems.append(f"The mask of {name} is all one colour, and was left out.")
             elif name in project.sources and name not in outlined and not project.read(name):
-                project.annotations.write_mask(
-                    name, project.identify(name), Annotation.of(mask > 0)
-                )
+                project.annotations.write_mask(name, project.identify(name), Annotation.of(mask))
                 loaded[name] = label or ""
             yield Progress(f"Loaded {len(loaded)} masks…")
     finally:
@@ -55,24 +53,39 @@ def load_masks(project: Project, masks: FilePath) -> Iterator[Progress | str]:
     yield as_text(" ".join([f"Loaded {len(loaded)} masks.", *problems, strays]).strip())
 
 
+def recipe_of(settings: dict, learnt: dict[str, str]) -> str:
+    """A digest of all that a fit depends on."""
+    return fingerprint((sorted(learnt.items()), settings, code_digest()))
+
+
+def fit(project: Project, settings: dict, learnt: dict[str, str]) -> Generator[Progress, None, Run]:
+    """Fit a model, and return it as a run with no results yet."""
+    yield Progress("Reading the examples…", 0)
+    examples = project.examples(settings["objects"] == "many")
+    yield Progress("Learning the shapes… The first time ever, this compiles for a while.", 0)
+    for fitting in iter_fit(examples, **settings):
+        if fitting.progress < 1:
+            yield Progress(fitting.summary, _FITTING * fitting.progress)
+    used = with_objects(examples)
+    unusual = tuple(map(project.identify, suspects(fitting.model, used)))
+    summary = f"{len(used)} example{'s' * (len(used) > 1)}. {fitting.summary}"
+    summary = summary.removesuffix(" ".join(fitting.cautions)).strip()
+    recipe = recipe_of(settings, learnt)
+    return Run(fitting.model, summary, recipe, settings, learnt, unusual, cautions=fitting.cautions)
+
+
 def segment_folder(
-    project: Project, settings: dict, learnt: dict[str, str], earlier: Run | None
+    project: Project, settings: dict, learnt: dict[str, str], earlier: Run | None, draft: Run | None
 ) -> Iterator[Progress | Run]:
-    """Fit a model, unless an earlier run's still serves, and apply it to every image."""
-    recipe = fingerprint((sorted(learnt.items()), settings, code_digest()))
+    """Fit a model, unless an earlier run's or a draft still serves, and apply it to every image."""
+    recipe = recipe_of(settings, learnt)
     if earlier is not None and earlier.recipe == recipe:
         run = earlier
     else:
-        yield Progress("Reading the examples…", 0)
-        examples = project.examples()
-        yield Progress("Learning the shapes… The first time ever, this compiles for a while.", 0)
-        for fitting in iter_fit(examples, **settings):
-            yield Progress(fitting.summary, _FITTING * fitting.progress)
-        used = with_objects(examples)
-        unusual = tuple(map(project.identify, suspects(fitting.model, used)))
-        summary = f"{len(used)} examples. {fitting.summary}"
+        serves = draft is not None and draft.recipe == recipe
+        run = draft if draft and serves else (yield from fit(project, settings, learnt))
         standing = {} if earlier is None else earlier.outcomes
-        run = Run(fitting.model, summary, recipe, settings, learnt, unusual, standing, (*standing,))
+        run = replace(run, outcomes=standing, outdated=(*standing,))
     yield run
     total = len(project.sources)
     outcomes = iter_outcomes(project.sources, run.model, project.workspace / RECORDS)
@@ -90,20 +103,19 @@ def segment_folder(
 
 
 def prepare_explorer(
-    project: Project, name: str, run: Run, sampling: bool
+    project: Project, name: str, model: Model, sampling: bool, one: Object | None
 ) -> Iterator[Progress | Callable[[], App]]:
     """Gather what an explorer needs. The snapshot builds it, which a worker must not do."""
     from ..contour.explorer import ContourExplorer
     from ..sample.explorer import SampleExplorer
 
     yield Progress(f"Opening {name}…")
-    model, examples = run.model, with_objects(project.examples())
-    prior, settings = model.prior, model.settings if sampling == model.sampling else {}
-    if sampling and not model.sampling:
-        prior = KernelPrior.fit(examples.masks, examples.labels)
-    explorer = SampleExplorer if sampling else ContourExplorer
-    image = project.image(name)
-    yield lambda: explorer(image, prior, appearance=model.appearance, examples=examples, **settings)
+    explorer, image = SampleExplorer if sampling else ContourExplorer, project.image(name)
+    if one is None:
+        examples = with_objects(project.examples(many=False))
+        yield lambda: explorer(image, model=model, examples=examples)
+    else:
+        yield lambda: explorer(replace(one.among, image=image)[one.index], model=model)
 
 
 def export_results(

@@ -13,9 +13,9 @@ from ...datasets.dataset import Dataset
 from ...datasets.shadows import radar
 from ...io.access import FilePath, as_path, listing, write_bytes
 from ...io.encoding import fingerprint
-from ...io.paint import without_specks
 from ...pipeline.sources import Source, name_sources, open_source, origin_of
 from .annotations import Annotation, Annotations
+from .crowd import as_one_set
 from .identities import Identities
 from .notes import read_note, write_note
 
@@ -157,15 +157,15 @@ class Project:
             self.annotations.write_mask(holder, self.identify(name), annotation)
             self.annotations.write_labels({holder: annotation.label})
 
-    def examples(self) -> Dataset:
-        """The outlined images, each once."""
-        self.prepare()
+    def examples(self, many: bool) -> Dataset:
+        """The outlined images, each once, with plain masks unless they have ``many`` objects."""
         holders, labels = set(self.outlined().values()), self.annotations.labels()
         found = {name: self.read(name) for name in self.names if name in holders}
-        masks = {name: without_specks(each.mask) for name, each in found.items() if each}
-        classes = [labels.get(name) for name in masks]
-        images = [self.image(name) for name in masks]
-        return Dataset(images, list(masks.values()), classes if any(classes) else None, list(masks))
+        kept = {name: each.cleaned() for name, each in found.items() if each}
+        masks = as_one_set(list(kept.values())) if many else [each.mask for each in kept.values()]
+        classes = [labels.get(name) for name in kept]
+        images = [self.image(name) for name in kept]
+        return Dataset(images, masks, classes if any(classes) else None, list(kept))
 
     def _list(self) -> Mapping[str, Source]:
         return name_sources(self.path)

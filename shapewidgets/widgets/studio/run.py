@@ -36,6 +36,8 @@ class Run:
         An image that could not be read is here under its name.
     outdated : tuple
         The outcomes that an earlier model gave. Each stands until this one has replaced it.
+    cautions : tuple
+        A sentence for each sign that the model is not as good as it could be.
     """
 
     model: Model
@@ -46,6 +48,7 @@ class Run:
     suspects: tuple[str, ...] = ()
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     outdated: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
 
 def save_run(run: Run, project: Project) -> None:

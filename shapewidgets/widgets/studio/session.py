@@ -1,25 +1,36 @@
 """What the Studio knows of one folder: the model's outcomes, with the user's masks over them."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
+from typing import NamedTuple
 
+from ...core.steps import evenly
+from ...datasets.dataset import Dataset
 from ...io.access import listing
 from ...io.encoding import fingerprint
 from ...io.labels import describe_lookalikes
-from ...io.paint import without_specks
 from ...io.units import PixelSize
-from ...pipeline.batch import Batch, area_text, calibrated
-from ...pipeline.outcome import DRAWN, FAILED, FOUND, UNFAMILIAR, Outcome
-from ...plots import palette
-from .editor import EXAMPLE
+from ...objects.doubts import with_skipped
+from ...objects.instances import read_instances
+from ...pipeline.batch import Batch, calibrated
+from ...pipeline.many import holds_many
+from ...pipeline.outcome import DRAWN, FAILED, UNFAMILIAR, Outcome
+from ...results.objects import Objects
+from .annotations import Annotation
+from .crowd import as_one_set
 from .edits import Edits
-from .gallery import Card
 from .project import Project
 from .run import load_run, save_run
 
-_LONGEST_CAPTION = 10
+_JUDGED = 8  # So many examples say whether the images have many objects.
+
+
+class _Example(NamedTuple):
+    """An annotation if it can be read, its outcome as one object, and a digest of it."""
+
+    annotation: Annotation | None
+    outcome: Outcome
+    stamp: str
 
 
 class Session:
@@ -30,7 +41,7 @@ class Session:
         self.edits = Edits(project)
         self.notice = ""
         self.given_size: PixelSize | None = None  # It takes the place of the files' own.
-        self.unit = "mm"
+        self.unit, self.objects = "mm", "auto"
         try:
             self.run = load_run(project)
         except ValueError as error:
@@ -45,11 +56,29 @@ class Session:
         """Read again which images are outlined, and their masks, or ``only`` one image's."""
         self.outlined, labels = self.project.outlined(), self.project.annotations.labels()
         self.labels = {n: labels[holder] for n, holder in self.outlined.items() if holder in labels}
+        self._many: bool | None = None
         if only is None:
-            self._drawn: dict[str, tuple[Outcome, str]] = {}
+            self._examples: dict[str, _Example] = {}
+            self._crowds: dict[str, tuple[Objects | None, Outcome]] = {}
         else:
             for name in {only, self.outlined.get(only, only)}:
-                self._drawn.pop(name, None)
+                self._examples.pop(name, None)
+                self._crowds.pop(name, None)
+
+    @property
+    def many(self) -> bool:
+        """Whether an image has many objects: as the user says, or else as the examples show."""
+        if self.objects != "auto":
+            return self.objects == "many"
+        if self._many is None:
+            holders = sorted(set(self.outlined.values()))
+            some = [self._read(holders[k]) for k in evenly(len(holders), _JUDGED) if holders]
+            saved = [each.annotation for each in some if each.annotation and each.outcome.contours]
+            self._many = any(each.is_numbered for each in saved)
+            if self._many or any(len(each.outcome.contours) > 1 for each in some):
+                masks = as_one_set(saved)
+                self._many = holds_many(Dataset(masks, masks))
+        return self._many
 
     def keep_run(self) -> None:
         """Save the run, if it has changed."""
@@ -67,7 +96,12 @@ class Session:
         """The image's own mask if it has one, and otherwise the model's outcome."""
         if name not in self.outlined:
             return self.proposal(name)
-        return replace(self._read(self.outlined[name])[0], name=name)
+        holder = self.outlined[name]
+        saved, outcome, _ = self._read(holder)
+        if saved is None:
+            return replace(outcome, name=name)
+        outcome = self._crowded(holder, saved) if self.many else outcome
+        return replace(outcome, name=name, digest=self.project.identify(holder))
 
     def label(self, name: str) -> str | None:
         """The class that an image has, or None if it has no object to give one to."""
@@ -88,11 +122,11 @@ class Session:
     def stamps(self) -> dict[str, str]:
         """A digest of each example's mask and class, by the digest of its image."""
         holders = set(self.outlined.values())
-        return {self.project.identify(name): self._read(name)[1] for name in holders}
+        return {self.project.identify(name): self._read(name).stamp for name in holders}
 
     def check_examples(self) -> None:
         """Say what has to be done before a model can be fitted, if anything."""
-        if not self.outlined:
+        if not any(self._read(holder).outcome.contours for holder in self.outlined.values()):
             raise ValueError(
                 "Outline the object in a few images first; five to ten is a good start."
             )
@@ -100,7 +134,7 @@ class Session:
             name
             for name in self.project.names
             if name in self.outlined and name not in self.labels
-            if self._read(self.outlined[name])[0].contours
+            if self._read(self.outlined[name]).outcome.contours
         ]
         if self.labels and missing:
             raise ValueError(f"Give a class to {listing(missing)}, as the other examples have one.")
@@ -124,7 +158,7 @@ class Session:
         key = self.project.digests.get(name, "")
         if self.run is None or key not in self.run.suspects or name not in self.outlined:
             return False
-        return self._read(self.outlined[name])[1] == (self.run.learnt or {}).get(key)
+        return self._read(self.outlined[name]).stamp == (self.run.learnt or {}).get(key)
 
     def vouch_for(self, name: str) -> None:
         """Stop flagging an example as unusual."""
@@ -144,11 +178,13 @@ class Session:
         return size and PixelSize(*size)
 
     def to_review(self) -> list[str]:
-        """Unusual examples, and then the results from the least trusted up."""
+        """Unusual examples, images unlike the examples, and then from the least trusted up."""
         names = self.project.names
         results = filter(None, (self.proposal(name) for name in names if name not in self.outlined))
-        order = sorted((outcome.confidence, outcome.name) for outcome in results)
-        return [*filter(self.is_suspect, names), *(name for _, name in order)]
+        order = sorted(
+            (o.status not in (FAILED, UNFAMILIAR), o.confidence, o.name) for o in results
+        )
+        return [*filter(self.is_suspect, names), *(name for *_, name in order)]
 
     def ranked(self) -> list[str]:
         """The images to review, and then the other examples."""
@@ -161,60 +197,37 @@ class Session:
         place = names.index(name) + 1 if name in names else 0
         return names[place % len(names)] if names else name
 
-    def image_card(self, name: str) -> Card:
-        """An image's thumbnail among those to outline."""
-        outcome = self.outcome(name) if name in self.outlined else None
-        if outcome is None:
-            return Card(_short(name))
-        return Card(
-            f"{'⚠' if self.is_suspect(name) else '✓'} {_short(name)}", outcome.contours, EXAMPLE
-        )
+    def skipped(self, name: str) -> Objects | None:
+        """The model's objects that complete an image which is only partly outlined."""
+        objects = outcome.objects if (outcome := self.outcome(name)) else None
+        return objects[objects.confidences < 1] if objects else None
 
-    def result_card(self, name: str) -> Card:
-        """An image's thumbnail among the results."""
-        outcome = self.outcome(name)
-        if outcome is None:
-            return Card(name)
-        label = "" if outcome.label is None else str(outcome.label)
-        if outcome.status == DRAWN:
-            caption = f"✓ {label or 'example'}" if outcome.contours else "✓ no object"
-            if self.is_suspect(name):
-                caption = f"⚠ unusual {label or 'example'}"
-            return Card(caption, outcome.contours, EXAMPLE)
-        if outcome.status != FOUND:
-            return Card(f"⚠ {outcome.status}")
-        caption = f"{outcome.confidence:.2f} · {label or _short(name)}"
-        return Card(caption, outcome.contours, palette.CONTOUR)
-
-    def details(self, name: str) -> str:
-        """A sentence or two on an image's outcome."""
-        outcome = self.outcome(name)
-        if outcome is None or outcome.status == FAILED:
-            return "" if outcome is None else outcome.problem
-        if outcome.status == DRAWN and not outcome.contours:
-            return "You marked this image as having no object."
-        if outcome.status not in (FOUND, UNFAMILIAR, DRAWN):
-            return "Nothing was found. If there is an object, outline it."
-        parts = [f"Area {area_text(outcome, self.pixel_size(name))}"]
-        if outcome.label is not None:
-            chance = "" if outcome.probability is None else f" ({outcome.probability:.0%})"
-            parts.append(f"class {outcome.label}{chance}")
-        if self.is_suspect(name):
-            parts.append("unlike the other examples, so check it")
-        return " · ".join(parts)
-
-    def _read(self, holder: str) -> tuple[Outcome, str]:
-        """The outcome that the mask under a name gives, and a digest of it."""
-        if holder not in self._drawn:
+    def _read(self, holder: str) -> _Example:
+        """The annotation under a name."""
+        if holder not in self._examples:
             try:
-                if (annotation := self.project.read(holder)) is None:
+                if not (saved := self.project.read(holder, self.labels.get(holder, ""))):
                     raise ValueError(f"The mask of {holder} has gone; outline it again.")
-                mask, label = without_specks(annotation.mask), self.labels.get(holder)
-                outcome = Outcome.drawn(holder, mask, label, self.project.identify(holder))
+                saved = saved.cleaned()
+                outcome = Outcome.drawn(holder, saved.mask, saved.label or None)
+                region = saved.region if saved.is_numbered else outcome.region
+                example = _Example(saved, outcome, fingerprint((region, outcome.label)))
             except ValueError as error:
-                outcome = Outcome(holder, FAILED, str(error))
-            self._drawn[holder] = outcome, fingerprint((outcome.region, outcome.label))
-        return self._drawn[holder]
+                example = _Example(None, Outcome(holder, FAILED, str(error)), "")
+            self._examples[holder] = example
+        return self._examples[holder]
+
+    def _crowded(self, holder: str, saved: Annotation) -> Outcome:
+        """The outcome of an example's own objects, with those of the model that were skipped."""
+        proposal = None if saved.from_result else self.proposal(holder)
+        found = proposal.objects if proposal else None
+        if holder not in self._crowds or self._crowds[holder][0] is not found:
+            own = read_instances([saved.label_image], [saved.label] if saved.label else None)[0]
+            objects = Objects.drawn(own.labels, own.classes)
+            objects = objects if found is None else with_skipped(objects, found)
+            outcome = replace(Outcome.of(holder, objects), status=DRAWN, label=saved.label or None)
+            self._crowds[holder] = found, outcome
+        return self._crowds[holder][1]
 
     def _placed(self, outcomes: list[Outcome]) -> tuple[Outcome, ...]:
         """Outcomes with the frames and the pixel sizes of their images."""
@@ -225,9 +238,3 @@ class Session:
     def _names(self, digests: Iterable[str]) -> list[str]:
         wanted = set(digests)
         return [name for name in self.project.names if self.project.digests.get(name) in wanted]
-
-
-def _short(name: str) -> str:
-    """A name to fit under a thumbnail. Numbered files differ at the end, so that is kept."""
-    stem = name[name.rindex("[") :] if re.search(r"\[\d+]$", name) else Path(name).stem
-    return stem if len(stem) <= _LONGEST_CAPTION else "…" + stem[1 - _LONGEST_CAPTION :]
