@@ -22,7 +22,7 @@ from ..results.segmentation import Segmentation
 from .contour.projection import ShapeProjection
 from .working import in_image, obeying
 
-_FILM = 40
+_FILM, _FIRST_PREVIEW = 40, 16
 
 
 def sample_round(
@@ -38,14 +38,13 @@ def sample_round(
         noise = evidence.error.local * around.size / DISTANCE_SHARE / 2
         outline = move_points(answer.contours[0], evidence.size, shape)
         project = ShapeProjection(prior, outline, shape, noise)
-    stacks, count = [], 0
-    for errors in around.errors(n_samples, rng):
-        drawn = [_outlines(around.margin + error, around) for error in errors]
-        if project is not None:
-            drawn = [[project(outlines[0])] if outlines else [] for outlines in drawn]
-        stacks.append(_packed(drawn, evidence))
-        count += len(errors)
-        if count == n_samples or len(stacks).bit_count() == 1:
+    stacks: list[MaskStack] = []
+    errors = (error for batch in around.errors(n_samples, rng) for error in batch)
+    for count, error in enumerate(errors, 1):
+        outlines = _outlines(around.margin + error, around)
+        smoothed = [project(outlines[0])] if project is not None and outlines else outlines
+        stacks.append(_packed([smoothed], evidence))
+        if count == n_samples or (count >= _FIRST_PREVIEW and count.bit_count() == 1):
             yield _samples(answer, MaskStack.join(stacks))
 
 
