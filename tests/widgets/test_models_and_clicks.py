@@ -214,6 +214,7 @@ def test_any_one_of_many_objects_can_be_explored(opened, crowd, kind, draw):
     assert (explorer.object_index, explorer.tool, explorer.outside) == (second, "inside", None)
     assert sw.region_distance(explorer.result.mask, objects[second].mask) < 0.3
     assert sw.region_distance(explorer.result.mask, explorer._truth()) < 0.4
+    assert explorer.result.confidence == pytest.approx(objects[second].confidence, abs=0.1)
     assert_same(run(explorer.code), explorer.result)
     assert_same(opened(getattr(sw, kind)(objects[second], model=model)).result, explorer.result)
     with pytest.raises(ValueError, match="object_index"):
