@@ -68,7 +68,7 @@ def trial(data: Path, name: str, split: int) -> dict[str, np.ndarray]:
         row["mean mask"] = iou(usual, truth)
         samples = result if model.sampling else model.sample(evidence, _SAMPLES)
         row |= _bounds(samples, result.mask, truth)
-        if index < _COVERED:
+        if index < _COVERED and name != RING:
             row["before clicks"] = row["iou"]
             row["clicked"] = iou(clicked(model, evidence, result.mask, truth), truth)
             covered = gather_evidence(cover(image, truth, rng), model.appearance)

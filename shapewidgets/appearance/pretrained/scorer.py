@@ -22,6 +22,7 @@ from .weights import NAME
 _CLOSE_VIEWS = 32
 # The object is looked at a second time if its box overlaps the first look's by less than this.
 _SAME_BOX = 0.6
+_MOST_LIFT = 1.0  # In log-odds, so that levelling cannot make an object of a speck.
 _LEAST_LOCATED = 0.5  # Of the usual area.
 # The weights that real sets usually give, for a lone example, which cannot be held out.
 _USUAL_WEIGHTS = [3, 0.2, 0], [1.3, 3.5, 0.2, 0], [0.9, 0.4, 0]
@@ -53,6 +54,8 @@ class Pretrained:
         Weights of the stacked map and of the local colours' map, and an offset.
     extent : float
         The root of the area of a close view of one of the smaller examples.
+    level : float
+        The usual log-odds at which the held-out examples' maps were steepest.
     """
 
     network: str
@@ -62,13 +65,17 @@ class Pretrained:
     stacking: np.ndarray
     sharpening: np.ndarray
     extent: float
+    level: float
 
     def __post_init__(self) -> None:
         if self.network != NAME:
             raise ValueError("the appearance needs another network; install a newer shapewidgets.")
         parts = self.whole, self.close, self.locating, self.stacking, self.sharpening
         shapes = [np.shape(part) for part in parts if np.isfinite(part).all()]
-        if shapes != [SHAPE, SHAPE, (3,), (4,), (3,)] or not 0 < self.extent < 1e6:
+        if (
+            shapes != [SHAPE, SHAPE, (3,), (4,), (3,)]
+            or not 0 < self.extent + abs(self.level) < 1e6
+        ):
             raise ValueError("the appearance's heads are damaged; fit it again.")
 
     def look(self, planes: np.ndarray, texture: np.ndarray, scale: Scale) -> Look:
@@ -81,7 +88,8 @@ class Pretrained:
             )
             coarse = stacked(self.stacking, [whole, close, texture])
             colours = _colour_map(planes, coarse, view.box, scale)
-        return Look(stacked(self.sharpening, [coarse, colours]), _signature(view, coarse))
+        sharp = stacked(self.sharpening, [coarse, colours])
+        return Look(_levelled(sharp, self.level, scale), _signature(view, coarse))
 
 
 def fit_pretrained(
@@ -140,12 +148,32 @@ def fit_pretrained(
             range(count),
         )
         sharpening = weigh(2, third, masks)
-    scorer = Pretrained(
-        NAME, whole_heads[-1], close_heads[-1], locating, stacking, sharpening, extent
-    )
-    return scorer, [
-        Look(stacked(sharpening, third[k]), _signature(views[k], coarse[k])) for k in range(count)
+    sharp = [stacked(sharpening, maps) for maps in third]
+    level = float(np.median([_edge_level(own, scale) for own in sharp]))
+    heads, weights = (whole_heads[-1], close_heads[-1]), (locating, stacking, sharpening)
+    return Pretrained(NAME, *heads, *weights, extent, level), [
+        Look(_levelled(sharp[k], level, scale), _signature(views[k], coarse[k]))
+        for k in range(count)
     ]
+
+
+def _levelled(log_odds: np.ndarray, usual: float, scale: Scale) -> np.ndarray:
+    """A map shifted so that it is steepest at the usual level.
+
+    In an image a little unlike the examples the whole map is too high or too low, but it is
+    still steepest at the object's edge. A map that shows no object is left alone.
+    """
+    if log_odds.max() <= 0:
+        return log_odds
+    return log_odds - np.float32(max(_edge_level(log_odds, scale) - usual, -_MOST_LIFT))
+
+
+def _edge_level(log_odds: np.ndarray, scale: Scale) -> float:
+    """The mean of a map in and near its object, weighted by the cube of its slope."""
+    found = main_pieces(log_odds, scale.pieces)
+    near = ndimage.maximum_filter(found, 2 * int(np.sqrt(found.sum()) / 10) + 3)
+    weights = np.hypot(*np.gradient(ndimage.gaussian_filter(log_odds, 1)))[near] ** 3
+    return float(log_odds[near] @ weights / max(weights.sum(), 1e-30))
 
 
 def _close_look(
