@@ -31,6 +31,9 @@ class Evidence:
         The probability that the image is of the same kind as the examples.
     marks : Marks
         The pixels that the user has put inside or outside, in the image's own pixels.
+    temperature : float
+        The factor by which the map discounts each pixel's own log-odds, since neighbours repeat
+        one another.
     """
 
     image: np.ndarray
@@ -41,6 +44,7 @@ class Evidence:
     error: MapError = field(default_factory=MapError)
     familiarity: float = 1.0
     marks: Marks = field(default_factory=Marks)
+    temperature: float = 1.0
 
     def __post_init__(self) -> None:
         if not (self.log_ratio.ndim == 2 and self.log_ratio.shape == self.hidden.shape):

@@ -92,7 +92,14 @@ def fit_appearance(
         scorers[-1], len(planes[0]), gauges, temperature, scale, pretrained, error, familiarity
     )
     held_out = [
-        Evidence(np.moveaxis(image, 0, 2), own, unseen, area=scale.expected_area, error=error)
+        Evidence(
+            np.moveaxis(image, 0, 2),
+            own,
+            unseen,
+            area=scale.expected_area,
+            error=error,
+            temperature=temperature,
+        )
         for image, own, unseen in zip(planes, maps, hidden, strict=True)
     ]
     return Fitted(appearance, held_out, truths, folds, notice)

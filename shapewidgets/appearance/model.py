@@ -143,6 +143,7 @@ class Appearance(Displayable):
             area=self.scale.expected_area if self.scale else None,
             error=self.error,
             familiarity=self.familiarity.of(look.signature) if self.familiarity else 1.0,
+            temperature=self.temperature,
         )
 
     def __repr__(self) -> str:

@@ -161,8 +161,8 @@ def iter_sample(
     sized = prior if kernel_size is None else prior.with_kernel_size(kernel_size)
     evidence, _ = prepare(image, prior, appearance, hidden, inside, outside)
     # These samplers take each pixel's own log-odds, and allow for repeated evidence themselves.
-    log_odds = evidence.log_ratio / np.float32(evidence.error.unit or 1)
-    working = replace(evidence, image=log_odds, log_ratio=log_odds)
+    log_odds = evidence.log_ratio / np.float32(evidence.temperature)
+    working = replace(evidence, image=log_odds, log_ratio=log_odds, temperature=1.0)
     weights |= {"n_samples": count, "rng": generator}
     if method == "posterior":
         stages = run_posterior(working, working_prior(sized, evidence), **weights)
