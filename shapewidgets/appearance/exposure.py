@@ -63,9 +63,11 @@ def typical_gauges(images: Sequence[np.ndarray]) -> np.ndarray:
     return typical * [(level > np.maximum(spread, contrast / 100) / 2).all(), spread.all(), True]
 
 
-def normalise(planes: np.ndarray, typical: np.ndarray) -> np.ndarray:
-    """An image with its background at 0, and the examples' gain."""
-    background, gauges = read_gauges(planes)
+def normalise(
+    planes: np.ndarray, typical: np.ndarray, part: np.ndarray | None = None
+) -> np.ndarray:
+    """An image with its background at 0 and the examples' gain, judged by it or a part of it."""
+    background, gauges = read_gauges(planes if part is None else part)
     gains = (gauges / np.where(typical > 0, typical, np.inf)).clip(0)
     usable = gains[gains > 0]
     gain = np.median(gains) if typical.all() and len(usable) > 1 else np.append(usable, 1.0)[0]

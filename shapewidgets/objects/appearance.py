@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from ..appearance.exposure import complete, normalise
 from ..appearance.images import as_image, hidden_pixels
+from ..appearance.scale import content_box
 from ..core.threads import parallel_map
 from ..geometry.boxes import Box, grown, tiles
 from .features import HALO, Surroundings
@@ -80,7 +81,14 @@ def _cores(labels: np.ndarray) -> np.ndarray:
 def prepare(planes: np.ndarray, gauges: np.ndarray, scale: float) -> np.ndarray:
     """A (channels, H, W) image with the examples' gain, at the working scale."""
     size = [max(round(side * scale), 4) for side in planes.shape[1:]]
-    return np.array([resized(plane, size) for plane in normalise(planes, gauges).clip(-1e4, 1e4)])
+    planes = normalise(planes, gauges, unframed(planes)).clip(-1e4, 1e4)
+    return np.array([resized(plane, size) for plane in planes])
+
+
+def unframed(planes: np.ndarray) -> np.ndarray:
+    """An image without a flat frame. Flatness over half of it is background, and is kept."""
+    content = planes[:, *content_box(planes)]
+    return content if 2 * content.size > planes.size else planes
 
 
 def score(network: Network, planes: np.ndarray, tint: np.ndarray) -> np.ndarray:

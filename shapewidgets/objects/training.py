@@ -16,7 +16,7 @@ from ..geometry.boxes import box_of, grown, tiles
 from ..geometry.masks import largest_component
 from ..results.measurements import MEASUREMENTS, measurement_errors
 from . import regions as sets
-from .appearance import CrowdAppearance, Pixels, clearest_tint, prepare, score
+from .appearance import CrowdAppearance, Pixels, clearest_tint, prepare, score, unframed
 from .candidates import Candidates, propose
 from .choice import Rater, choose, fit_on_descriptors
 from .doubts import without_clumps, without_skipped
@@ -141,7 +141,7 @@ def _first_look(image: ArrayLike, index: int) -> np.ndarray:
     planes = complete(pixels, hidden_pixels(pixels), np.atleast_3d(pixels).shape[2])
     if planes.min() == planes.max():
         raise ValueError(f"image {index} is constant; leave it out of the examples.")
-    return planes
+    return unframed(planes)
 
 
 def _shares(scenes: Sequence[Scene], total: int) -> np.ndarray:

@@ -35,6 +35,11 @@ def test_another_resolution_is_told_from_another_field_of_view(worms, worm_model
         assert sw.region_distance(found.mask, change(labels) > 0) < 0.3
 
 
+def test_a_flat_frame_changes_little(worms, worm_model):
+    found = [worm_model.apply(np.pad(image, 12)).label_image for image in worms.images[5:]]
+    assert f1(found, [np.pad(labels, 12) for labels in worms.masks[5:]])[0] > 0.85
+
+
 def test_objects_that_were_skipped_are_not_learnt_as_background(disc_model):
     image, labels, _, _ = scene(["disc"], 1)
     assert f1([disc_model.apply(image).label_image], [labels])[1] > 0.9
