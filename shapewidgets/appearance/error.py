@@ -53,7 +53,7 @@ class MapError:
     unit: float | None = None
     local: float = 0.6
     common: float = 0.5
-    softness: float = 0.15
+    softness: float = 0.22
 
     def __post_init__(self) -> None:
         if not all(

@@ -39,3 +39,9 @@ def move_points(points: np.ndarray, old: Sequence[int], new: Sequence[int]) -> n
     if tuple(old[:2]) == tuple(new[:2]):
         return points
     return (points + 0.5) * np.divide(new[:2], old[:2]) - 0.5
+
+
+def resize_labels(labels: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """A label image with other rows and columns, from its nearest pixels."""
+    sides = zip(shape, labels.shape, strict=True)
+    return labels[np.ix_(*(((np.arange(new) + 0.5) * old / new).astype(int) for new, old in sides))]

@@ -12,9 +12,9 @@ from ..appearance.images import as_image, hidden_pixels
 from ..appearance.scale import content_box
 from ..core.threads import parallel_map
 from ..geometry.boxes import Box, grown, tiles
+from ..geometry.resizing import resize
 from .features import HALO, Surroundings
 from .network import Network
-from .resizing import resized
 from .scenes import Scene, in_and_around
 
 _LAYERS = (64, 32)
@@ -55,7 +55,7 @@ class CrowdAppearance:
         pixels = as_image(image)
         unknown = hidden_pixels(pixels, hidden)
         odds = np.nan_to_num(self.read(pixels, unknown, self.scale)[1][0])
-        return np.where(unknown, np.float32(0), resized(odds, unknown.shape))
+        return np.where(unknown, np.float32(0), resize(odds, unknown.shape))
 
     def read(
         self, image: np.ndarray, hidden: np.ndarray, scale: float
@@ -65,7 +65,7 @@ class CrowdAppearance:
         maps = score(self.network, planes, self.tint)
         if np.ptp(planes) == 0:
             maps[:] = _BACKGROUND
-        maps[:, resized(hidden, maps.shape[1:]) > 0.5] = np.nan
+        maps[:, resize(hidden, maps.shape[1:]) > 0.5] = np.nan
         return planes, maps
 
     def __repr__(self) -> str:
@@ -82,7 +82,7 @@ def prepare(planes: np.ndarray, gauges: np.ndarray, scale: float) -> np.ndarray:
     """A (channels, H, W) image with the examples' gain, at the working scale."""
     size = [max(round(side * scale), 4) for side in planes.shape[1:]]
     planes = normalise(planes, gauges, unframed(planes)).clip(-1e4, 1e4)
-    return np.array([resized(plane, size) for plane in planes])
+    return np.array([resize(plane, size) for plane in planes])
 
 
 def unframed(planes: np.ndarray) -> np.ndarray:

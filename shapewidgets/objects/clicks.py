@@ -9,9 +9,9 @@ from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ..core.checks import as_array
 from ..geometry.boxes import box_of, grown
-from ..geometry.masks import TOUCHING, as_region
+from ..geometry.marks import Marks
+from ..geometry.masks import TOUCHING
 from . import regions as sets
 from .choice import MOST_SHARED
 
@@ -34,11 +34,11 @@ class Clicks:
         working: tuple[int, ...],
     ) -> "Clicks":
         """Check points or masks on an image of one size, and carry them to the working size."""
-        marked = np.zeros((2, *working), bool)
-        for plane, marks, name in zip(
-            marked, (inside, outside), ("inside", "outside"), strict=True
-        ):
-            plane[*((_points(marks, size, name) + 0.5) * working / size).astype(int).T] = True
+        given, marked = (
+            Marks.of(inside, outside, size).moved(size, working),
+            np.zeros((2, *working), bool),
+        )
+        marked[0, *given.inside.T] = marked[1, *given.outside.T] = True
         pieces = sets.from_labels(ndimage.label(marked[0], TOUCHING)[0])
         marks = [sets.pixels_of(pieces, k) for k in range(pieces.shape[0])]
         return cls(marks, np.flatnonzero(marked[1] & ~marked[0]).tolist())
@@ -76,15 +76,3 @@ class Clicks:
             for rank, member in enumerate(members):
                 marked[member] = pixels[nearest == rank]
         return marked + chosen[len(marked) :]
-
-
-def _points(marks: ArrayLike | None, size: Sequence[int], name: str) -> np.ndarray:
-    array = as_array([] if marks is None else marks, name)
-    if array.shape == tuple(size):
-        return np.argwhere(as_region(array, tuple(size), name, allow_blank=True))
-    if array.size and (array.shape[-1:] != (2,) or array.dtype.kind not in "iuf"):
-        raise ValueError(f"{name} is neither (row, column) points nor a mask of the image's size.")
-    points = np.rint(array.reshape(-1, 2))
-    if not ((points >= 0) & (points < size)).all():
-        raise ValueError(f"{name} has a point beyond the image; give (row, column) points in it.")
-    return points

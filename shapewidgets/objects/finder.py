@@ -12,6 +12,7 @@ from ..appearance.images import as_image, hidden_pixels
 from ..core.threads import parallel_map
 from ..geometry.boxes import Box, box_of, corner_of, grown
 from ..geometry.masks import outlines_of, rasterize
+from ..geometry.resizing import resize_labels
 from ..geometry.stack import MaskStack
 from ..results.objects import Objects, pack_crops
 from . import regions as sets
@@ -22,7 +23,6 @@ from .clicks import Clicks
 from .completion import complete_object, edge_field
 from .doubts import with_skipped
 from .network import Network
-from .resizing import resampled
 from .templates import Templates
 
 _SAME_SIZE, _MOST_ENLARGED = 1.35, 3.5
@@ -170,7 +170,7 @@ def _masks(
     outlines: Sequence[Sequence[np.ndarray]], owners: np.ndarray, size: tuple[int, ...]
 ) -> tuple[MaskStack, MaskStack]:
     """The pixels inside each object's outlines, and those of them at which it is in view."""
-    labels, owners = np.zeros(size, np.int32), resampled(owners, size)
+    labels, owners = np.zeros(size, np.int32), resize_labels(owners, size)
     crops: list[tuple[Box, np.ndarray]] = []
     for number, own in enumerate(outlines, 1):
         ends = [slice(int(along.min()), int(along.max()) + 1) for along in np.vstack(own).T]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..geometry.masks import TOUCHING, as_mask, bounding_box
-from .resizing import resampled
+from ..geometry.resizing import resize_labels
 
 _STRAY = 0.15  # A piece with less than this share of its mask's large pieces is a stray bit.
 # One object has no more pieces than this, nor numbered parts, and a mask no more classes.
@@ -117,7 +117,7 @@ def _substantial(areas: np.ndarray) -> np.ndarray:
 def _layout(example: Instances) -> np.ndarray:
     """A mask stretched over a small square, with its numbers if the user gave them."""
     labels = np.append(0, _substantial(example.areas))[example.labels] * example.labels
-    grid = resampled(labels[bounding_box(labels > 0)], (_GRID, _GRID))
+    grid = resize_labels(labels[bounding_box(labels > 0)], (_GRID, _GRID))
     return grid > 0 if example.by_piece else grid
 
 

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from ..geometry.boxes import Box, grown
 from ..geometry.masks import TOUCHING
-from .resizing import resampled, resized
+from ..geometry.resizing import resize, resize_labels
 
 _COPIED = 0.6  # The share of the objects that get a neighbour.
 _MOST_OVERLAP = 0.15
@@ -98,9 +98,9 @@ def varied(scene: Scene, spread: float, rng: np.random.Generator) -> Scene:
     """
     zoom = np.exp(rng.uniform(-1, 1) * _ZOOM * spread)
     size = [max(round(side * zoom), 4) for side in scene.labels.shape]
-    planes = np.array([resized(plane, size) for plane in scene.planes])
+    planes = np.array([resize(plane, size) for plane in scene.planes])
     labels, unknown, folds = (
-        resampled(a, size) for a in (scene.labels, scene.unknown, scene.folds)
+        resize_labels(a, size) for a in (scene.labels, scene.unknown, scene.folds)
     )
     inside, around = in_and_around(scene)
     if inside.size and around.size:

@@ -14,6 +14,7 @@ from ..core.labels import classes_of
 from ..core.threads import parallel_map
 from ..geometry.boxes import box_of, grown, tiles
 from ..geometry.masks import largest_component
+from ..geometry.resizing import resize, resize_labels
 from ..results.measurements import MEASUREMENTS, measurement_errors
 from . import regions as sets
 from .appearance import CrowdAppearance, Pixels, clearest_tint, prepare, score, unframed
@@ -23,7 +24,6 @@ from .doubts import without_clumps, without_skipped
 from .finder import ObjectFinder
 from .instances import Instances
 from .network import Network
-from .resizing import resampled, resized
 from .scenes import Scene, crowded, objects_of, varied
 from .templates import Templates
 
@@ -116,9 +116,9 @@ def _scenes(
         unknown = hidden_pixels(image)
         planes = prepare(complete(image, unknown, channels), gauges, scale)
         size = planes.shape[1:]
-        labels = resampled(example.labels, size).astype(np.int32)
+        labels = resize_labels(example.labels, size).astype(np.int32)
         kinds = np.array([0, *map(classes.index, example.classes)])
-        whole = Scene(planes, labels, kinds, resized(unknown, size) > 0, np.zeros(size, np.int8))
+        whole = Scene(planes, labels, kinds, resize(unknown, size) > 0, np.zeros(size, np.int8))
         parts = sorted(map(whole.cut, tiles(size, _TILE)), key=lambda part: -part.count)
         ranked += [(rank, part) for rank, part in enumerate(parts[:_MOST_SCENES]) if part.count]
     scenes = [part for _, part in sorted(ranked, key=lambda pair: pair[0])][:_MOST_SCENES]

@@ -67,11 +67,12 @@ def _in_image(samples: Samples, evidence: Evidence, rng: np.random.Generator | N
     changes: dict[str, Any] = {"image": evidence.image, "familiarity": evidence.familiarity}
     zoomed = evidence.hidden.shape != evidence.size
     if rng is not None and samples.mask.any():
-        around, drawn = Perturbation(evidence, samples.mask, samples.shapes.coverage() > 0), []
-        errors = (error for batch in around.errors(len(samples.shapes), rng) for error in batch)
-        for mask, error in zip(samples.shapes, errors, strict=True):
-            drawn.append(_outlines(margin(around.log_odds, mask[around.box]) + error, around))
-        changes["shapes"] = _packed(drawn, evidence)
+        around = Perturbation(evidence, samples.mask, samples.shapes.coverage() > 0)
+        masks, stacks = iter(samples.shapes), []
+        for errors in around.errors(len(samples.shapes), rng):
+            margins = [margin(around.log_odds, next(masks)[around.box]) for _ in errors]
+            stacks.append(_positive(errors + margins, around, evidence))
+        changes["shapes"] = MaskStack.join(stacks)
         changes["answer"] = _packed([outlines_of(samples.mask)], evidence)
     elif zoomed or evidence.marks:
         changes["shapes"] = _packed([outlines_of(mask) for mask in samples.shapes], evidence)
@@ -80,6 +81,13 @@ def _in_image(samples: Samples, evidence: Evidence, rng: np.random.Generator | N
             outlines = [in_image(outlines_of(mask), evidence) for mask in masks]
             changes[name] = MaskStack.of_outlines(outlines, evidence.size)
     return replace(samples, found=samples.found or len(evidence.marks.inside) > 0, **changes)
+
+
+def _positive(fields: np.ndarray, around: Perturbation, evidence: Evidence) -> MaskStack:
+    """Where each of some fields on the box is positive, as masks of the image."""
+    if evidence.marks or evidence.hidden.shape != evidence.size:
+        return _packed([_outlines(field, around) for field in fields], evidence)
+    return MaskStack.pack(fields > 0, evidence.size, around.corner)
 
 
 def _outlines(field: np.ndarray, around: Perturbation) -> list[np.ndarray]:
