@@ -134,8 +134,8 @@ class OneObject(ImageExplorer):
         under, over, legend = super()._marks(truth_color)
         if self.objects is not None and len(self.objects) > 1:
             others = self.objects[np.arange(len(self.objects)) != self.object_index]
-            under.append(scene.lines(others.contours, palette.START, width=1, opacity=0.6))
-            legend["Others"] = palette.INK
+            under.append(scene.lines(others.contours, palette.GREEN, width=1.25))
+            legend["Others"] = palette.GREEN
         return under, over, legend
 
     def _truth(self) -> Any:

@@ -131,7 +131,7 @@ class ContourExplorer(OneObject):
                 *self._chooser(),
                 self._prior_choice,
                 layout.section("Weights", *sliders, beside=self._auto),
-                layout.section("Energies", chart, beside=self._chart_name),
+                layout.section("Energy changes", chart, beside=self._chart_name),
             ),
         )
         self.observe(lambda change: chart.mark(change.new), "frame")
@@ -305,7 +305,7 @@ def _own_invariance(prior: Any) -> str:
 
 def _plot_energies(outcome: Outcome, invariance: str | None, axes: Any) -> None:
     plots.energies(outcome.until(invariance, outcome.steps), ax=axes)
-    axes.set_xlim(0, max(outcome.steps, 1))
+    axes.set(xlim=(0, max(outcome.steps, 1)), ylabel="")  # The heading names the axis.
 
 
 def _evidence_map(log_ratio: np.ndarray) -> scene.Layer:

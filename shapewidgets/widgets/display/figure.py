@@ -4,7 +4,6 @@ import html
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -70,18 +69,10 @@ def _emptied(axes: Axes) -> Axes:
     return axes
 
 
-def _short(value: float, _: int) -> str:
-    """A tick's label that fits the margin, even if the value is tiny."""
-    value = round(value, 12) + 0.0
-    tiny = np.format_float_scientific(value, trim="-", exp_digits=1)
-    return (tiny if 0 < abs(value) < 0.001 else f"{value:g}").replace("-", "−")
-
-
 def make_compact(axes: Any) -> None:
     """Fit a plot into a sidebar: few ticks and few notes, in text that can be read from afar."""
     axes.set_facecolor("none")
     axes.locator_params(nbins=4)
-    axes.yaxis.set_major_formatter(_short)
     axes.tick_params(labelsize=_FONT_SIZE, length=0, pad=3)
     axes.xaxis.labelpad = axes.yaxis.labelpad = 2
     for label in (axes.xaxis.label, axes.yaxis.label):
