@@ -5,11 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 import shapewidgets as sw
-from shapewidgets.geometry.masks import largest_component
-from shapewidgets.results.measurements import measure
 
 from .files import write_folders
 from .report import Row, cost, costs, process_cost
@@ -63,22 +59,3 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         for words, size in _COMMANDS.items():
             spent = process_cost(_COMMAND.format(words), Path(scratch))
             yield spent.row(f"`shapewidgets {words}`{size.format(count)}")
-    yield from _coverage(data, 1 if quick else 3)
-
-
-def _coverage(data: Path, splits: int) -> Iterator[Row]:
-    """How often the table's intervals hold the truth, with 10 examples and 30 test images."""
-    for name in REAL_SETS:
-        with np.load(data / f"{name}.npz") as arrays:
-            truths = [largest_component(mask > 0) for mask in arrays["masks"]]
-            real = sw.Dataset(arrays["images"], truths)
-        held = []
-        for seed in range(splits):
-            order = np.random.default_rng(seed).permutation(len(real))
-            test = real[order[10:40]]
-            batch = sw.segment_all(test, sw.Model.fit(real[order[:10]]), progress=False)
-            for outcome, truth in zip(batch, map(measure, test.masks), strict=True):
-                _, low, high = outcome.measurements
-                held.append((low <= truth) & (truth <= high))
-        shares = f"area {np.mean(held, axis=0)[0]:.0%}, mean of all six {np.mean(held):.0%}"
-        yield Row(f"90% intervals that hold the truth, {name}", shares)

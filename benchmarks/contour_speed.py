@@ -20,7 +20,7 @@ from .report import Cost, Row, cost, costs, duration, timed, yardstick
 def rows(data: Path, quick: bool) -> Iterator[Row]:
     curves = np.load(data / "mpeg7.npz")["curves"]
     images, masks = shuffled(data, "mstar_btr70")
-    appearance = sw.Appearance.fit(images[:10], masks[:10])
+    appearance = sw.Appearance.fit(images[:10], masks[:10], "texture")
     prior = sw.ElasticPrior.fit(masks[:10])
     tests = images[30:50]
 
@@ -70,7 +70,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
     }
     yield from costs(quickly)
     for n in (3, 10, 100):
-        spent = cost(partial(sw.Appearance.fit, images[:n], masks[:n]), warm=False)
+        spent = cost(partial(sw.Appearance.fit, images[:n], masks[:n], "texture"), warm=False)
         yield spent.row(f"`Appearance.fit`, {n} images")
     for n in (3, 100) if quick else (3, 100, 1000):
         spent = cost(partial(sw.ElasticPrior.fit, curves[:n]), warm=False)

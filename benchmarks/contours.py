@@ -72,7 +72,7 @@ def _data_set(data: Path, name: str, quick: bool) -> Iterator[Row]:
         train = np.arange(10 * split, 10 * split + 10)
         test = np.setdiff1d(np.arange(len(images)), train)
         tested += list(test)
-        appearance = sw.Appearance.fit(images[train], masks[train])
+        appearance = sw.Appearance.fit(images[train], masks[train], "texture")
         for key in PRIORS:
             prior = None if key == "none" else sw.ElasticPrior.fit(masks[train], key)
             found = [sw.segment(images[k], prior, appearance) for k in test]
@@ -112,7 +112,7 @@ def _against_none(name: str, images: np.ndarray, masks: np.ndarray, count: int, 
     errors = []
     for first in range(0, 10 if quick else 30, 10):
         train = slice(first, first + count)
-        appearance = sw.Appearance.fit(images[train], masks[train])
+        appearance = sw.Appearance.fit(images[train], masks[train], "texture")
         priors = sw.ElasticPrior.fit(masks[train]), None
         errors += [
             [sw.region_distance(sw.segment(image, each, appearance).mask, mask) for each in priors]
@@ -125,7 +125,10 @@ def _against_none(name: str, images: np.ndarray, masks: np.ndarray, count: int, 
 
 def _ablation(name: str, images: np.ndarray, masks: np.ndarray, quick: bool) -> Iterator[Row]:
     """Each of the prior's two energies by itself, and the prior's outlines in other units."""
-    appearance, prior = sw.Appearance.fit(images[:10], masks[:10]), sw.ElasticPrior.fit(masks[:10])
+    appearance, prior = (
+        sw.Appearance.fit(images[:10], masks[:10], "texture"),
+        sw.ElasticPrior.fit(masks[:10]),
+    )
     tests = slice(30, 40 if quick else None)
     maps = [gather_evidence(image, appearance) for image in images[tests]]
 

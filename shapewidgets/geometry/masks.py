@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from ..core.checks import as_array, check_pixels
+from .distances import fill_distances
 from .outlines import as_outline, signed_area
 
 TOUCHING = np.ones((3, 3), bool)
@@ -162,9 +163,10 @@ def signed_distance(mask: np.ndarray) -> np.ndarray:
     """Each pixel's distance to a mask's boundary, negative inside, as float32."""
     if not mask.any() or mask.all():
         return np.full(mask.shape, np.hypot(*mask.shape) * (-1 if mask.any() else 1), np.float32)
-    outside = ndimage.distance_transform_edt(~mask) - 0.5
-    inside = ndimage.distance_transform_edt(mask) - 0.5
-    return np.where(mask, -inside, outside).astype(np.float32)
+    distances, mask = np.empty(mask.shape, np.float32), np.ascontiguousarray(mask, bool)
+    for side in (False, True):
+        fill_distances(mask if mask.flags.writeable else mask.copy(), side, distances)
+    return distances
 
 
 def main_pieces(field: np.ndarray, count: int) -> np.ndarray:

@@ -5,6 +5,7 @@ from scipy import ndimage
 import shapewidgets as sw
 from shapewidgets import overlap_scores, region_distance
 from shapewidgets.geometry import masks, outlines
+from shapewidgets.geometry.masks import signed_distance
 
 SQUARE = np.array([[0, 0], [4, 0], [4, 4], [0, 4]])
 
@@ -93,3 +94,15 @@ RAGGED = [[1, 2], [3], [4, 5]]
 def test_malformed_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (9, 1), (2, 2), (31, 57), (120, 40)])
+@pytest.mark.parametrize("share", [0.002, 0.5, 0.99])
+def test_signed_distances_are_scipys(shape, share):
+    from scipy.ndimage import distance_transform_edt
+
+    mask = np.random.default_rng(0).random(shape) < share
+    mask.flat[:2] = True, False
+    inside, outside = distance_transform_edt(mask), distance_transform_edt(~mask)
+    expected = np.where(mask, 0.5 - inside, outside - 0.5)
+    np.testing.assert_allclose(signed_distance(mask), expected, atol=1e-4)
