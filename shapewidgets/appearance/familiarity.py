@@ -12,7 +12,7 @@ from .features import smooth_tile
 # An image is as likely foreign as not at this many times the usual distance between examples.
 # Frames of one video are nearly alike, so there is a least such distance too. The pretrained
 # network's signatures part kinds of image much more sharply than the built-in ones do.
-_PRETRAINED, _TEXTURE = (1.35, 0.49), (2.5, 0.6)
+_PRETRAINED, _TEXTURE = (1.35, 0.49), (2.5, 0.4)
 _STEEPNESS = 20
 
 
