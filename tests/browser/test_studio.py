@@ -113,9 +113,10 @@ def test_from_a_crowded_image_to_a_row_for_each_object(tab, server):
         Image.fromarray(image).save(home / f"{k}.png")
     tab.open("import shapewidgets as sw\nw = sw.Studio('.')\nw", folder=home)
     editor, truth = tab.page.locator(EDITOR), nuclei.masks[0]
+    tab.page.add_style_tag(content=".sw-zooms { display: none }")  # They cover a nucleus.
     tab.button("Many").click()
     tab.button("Freehand").click()
-    for number in np.argsort(-np.bincount(truth.ravel()))[1:9]:
+    for number in np.argsort(-np.bincount(truth.ravel()))[1:25:3]:  # Eight, of mixed sizes.
         tab.drag(editor, corners(truth == number, 12), steps=1)
     tab.page.get_by_text("8 objects").wait_for()
     tab.button("Next").click()
