@@ -22,7 +22,9 @@ def job(tmp_path, monkeypatch):
 
 
 def test_fit_then_segment_then_resume(job, capsys):
-    assert cli.main(["fit", "images", "masks", "--prior", "similarity"]) == 0
+    options = ["--prior", "similarity", "--features", "intensity"]
+    assert cli.main(["fit", "images", "masks", *options]) == 0
+    assert sw.load("model.shapes").appearance.features == "intensity"
     assert "no mask: 4.png, 5.png" in capsys.readouterr().err
     assert sw.load("model.shapes").prior.invariance == "similarity"
     assert cli.main(["segment", "images", "--model", "model.shapes"]) == 0

@@ -76,6 +76,14 @@ def test_clicks_alone_outline_an_object_and_can_be_undone(open_on, singles):
     assert third[40, 50] and third[40, 66] and third[40, 73]
 
 
+def test_clicks_on_a_large_image_are_obeyed_in_its_own_pixels(open_on, singles):
+    image, truth = (np.kron(each, np.ones((10, 10), np.uint8)) for each in singles[0])
+    studio = open_on([image])
+    assert sw.region_distance(use(studio, "inside", (400, 500)), truth) < 0.1
+    labels = use(studio, "outside", (400, 501))
+    assert labels[400, 500] and not labels[400, 501]
+
+
 def test_a_click_only_nudges_what_was_drawn(open_on, singles):
     studio = open_on([image for image, _ in singles])
     drawn = use(studio, "polygon", *square(5, 5, 50))

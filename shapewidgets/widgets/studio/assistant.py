@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ...appearance.evidence import Evidence
-from ...appearance.gathering import gather_evidence
 from ...geometry.marks import Marks
 from ...pipeline.model import Model
 from ...pipeline.outcome import Outcome
@@ -68,7 +67,8 @@ class Assistant:
 
     def solve(self, image: np.ndarray, marks: Marks) -> np.ndarray:
         """The image's one object, given some clicks."""
-        return clicks.solve(self._evidence(image, self._subject, self.model), self.model, marks)
+        evidence = self._evidence(image, self._subject, self.model)
+        return clicks.solve(evidence, self.model, marks, image.shape[:2])
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the draft and the offer are up to date."""
@@ -132,21 +132,20 @@ class Assistant:
         self, session: Session, name: str, subject: str, model: Model, wanted: bool
     ) -> Iterator[tuple[str, Outcome] | None]:
         """Get ready for clicks on an image, and work out an offer if one is ``wanted``."""
-        image: np.ndarray | Evidence = session.project.image(name)
+        image = session.project.image(name)
         yield None
-        if model.finder is None and model is not _NO_MODEL:
-            image = self._evidence(image, subject, model)
-            yield None
+        seen = image if model.finder else self._evidence(image, subject, model)
+        yield None
         if wanted and model is not _NO_MODEL:
-            yield subject, Outcome.of(name, model.apply(image))
+            yield subject, Outcome.of(name, model.apply(seen))
 
     def _take_offer(self, offer: tuple[str, Outcome]) -> None:
         self._offer = offer
         self._changed()
 
-    def _evidence(self, image: np.ndarray | Evidence, subject: str, model: Model) -> Evidence:
+    def _evidence(self, image: np.ndarray, subject: str, model: Model) -> Evidence:
         kept = self._kept
         if kept is None or kept[:2] != (subject, model):
-            evidence = gather_evidence(image, model.appearance, prior=model.prior)
+            evidence = clicks.evidence_for(image, model)
             kept = self._kept = subject, model, evidence
         return kept[2]

@@ -8,9 +8,11 @@ from scipy import ndimage
 
 from ...appearance.clicks import condition
 from ...appearance.evidence import Evidence
+from ...appearance.gathering import gather_evidence
 from ...geometry.boxes import Box, corner_of, grown
 from ...geometry.marks import Marks
 from ...geometry.masks import TOUCHING, bounding_box, signed_distance
+from ...geometry.resizing import resize_mask
 from ...objects.finder import ObjectFinder
 from ...pipeline.model import Model
 from .annotations import Click
@@ -19,6 +21,7 @@ from .annotations import Click
 _DOUBT = 0.1
 # One of many objects is sought this far from its click, in lengths of the others.
 _REACH = 1.5
+_UNAIDED_SIDE = 400
 
 
 def marks_of(clicks: Sequence[Click]) -> Marks:
@@ -27,9 +30,19 @@ def marks_of(clicks: Sequence[Click]) -> Marks:
     return Marks(table[table[:, 2] == 1, :2], table[table[:, 2] == 0, :2])
 
 
-def solve(evidence: Evidence, model: Model, marks: Marks) -> np.ndarray:
-    """A model's mask, given some clicks."""
-    return model.apply(evidence, inside=marks.inside, outside=marks.outside).mask
+def evidence_for(image: np.ndarray, model: Model) -> Evidence:
+    """What `solve` takes. With no appearance to set a working scale, a large image is thinned."""
+    step = 1 if model.appearance else -(-max(image.shape[:2]) // _UNAIDED_SIDE)
+    thinned = image[step // 2 :: step, step // 2 :: step]
+    return gather_evidence(thinned, model.appearance, prior=model.prior)
+
+
+def solve(evidence: Evidence, model: Model, marks: Marks, size: tuple[int, ...]) -> np.ndarray:
+    """A model's mask of an image of this size, given some clicks."""
+    near = marks.moved(size, evidence.size)
+    apart = ~(near.outside[:, None] == near.inside).all(axis=2).any(axis=1)
+    mask = model.apply(evidence, inside=near.inside, outside=near.outside[apart]).mask
+    return marks.enforce(resize_mask(mask, size))
 
 
 def nudge(image: np.ndarray, mask: np.ndarray, marks: Marks) -> np.ndarray:
@@ -50,7 +63,8 @@ def object_at(
     box = _window(labels, point, finder)
     near = tuple(np.subtract(point, corner_of(box)))
     if finder is None:
-        found = Model().apply(image[box], inside=[near]).mask
+        evidence = evidence_for(image[box], Model())
+        found = solve(evidence, Model(), Marks(np.array([near])), labels[box].shape)
     else:
         # The window is at the examples' resolution, whatever its size suggests.
         side = np.sqrt(labels[box].size) * finder.appearance.scale

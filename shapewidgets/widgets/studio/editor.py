@@ -35,7 +35,9 @@ class Editor:
     The model's result may be on show as a proposal, and a stroke changes all that is on show.
 
     With one object, a new outline replaces the pieces that it overlaps, or all of a mask that
-    began as a result. Clicks have the model solve again, but only nudge what was drawn by hand.
+    began as a result. Clicks have the model solve again, but only nudge what was drawn by hand,
+    or what would take too long to sample again.
+
     With many, an outline or a click inside adds an object, two clicks inside one or a cut with
     the eraser split it, and a click outside removes one.
 
@@ -162,12 +164,12 @@ class Editor:
         made = (*others, (row, column, inside))
         if self.many:
             self._click_among_many(made)
-        elif self._solved or not mask.any():
+        elif not mask.any() or (self._solved and not self._assistant.model.sampling):
             self._set_mask(self._assistant.solve(self._image, clicks.marks_of(made)))
             self._clicks, self._solved = made, True
         else:
             self._set_mask(clicks.nudge(self._image, mask, clicks.marks_of(made)))
-            self._clicks = made
+            self._clicks, self._solved = made, False
         return True
 
     def _click_among_many(self, made: tuple[Click, ...]) -> None:
