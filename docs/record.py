@@ -25,6 +25,7 @@ _POINTER = """() => {
     }, true);
 }"""
 _CHART_MS = 700
+_HEADS = "heads = sw.datasets.ultrasound(); model = sw.Model.fit(heads[:10])"
 
 
 class Camera:
@@ -55,12 +56,6 @@ class Camera:
         path = [np.interp(along, range(len(corners)), axis) for axis in np.transpose(positions)]
         self.follow(tab, np.transpose(path), 1500)
 
-    def slide(self, tab: lab.Tab, label: str, shifts: range) -> None:
-        """Drag a slider by some numbers of screen pixels."""
-        box = tab.slider(label).bounding_box()
-        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        self.follow(tab, np.array([(x + shift, y) for shift in shifts]), 1100)
-
     def save(self, path: Path) -> None:
         """Write a GIF. With one palette for all, a frame stores only what has changed."""
         shared = reduced(Image.fromarray(np.vstack(self.frames[::3])))
@@ -83,21 +78,31 @@ def save_still(tab: lab.Tab, name: str) -> None:
 
 
 @contextlib.contextmanager
-def showing(server: lab.Server, browser: object, widget: str, **options: bool) -> Iterator[lab.Tab]:
+def showing(
+    server: lab.Server, browser: object, widget: str, setup: str = "", **options: bool
+) -> Iterator[lab.Tab]:
     with contextlib.closing(lab.Tab(server, browser, **options)) as tab:
-        tab.open(f"import shapewidgets as sw; w = sw.{widget}; w.wait(); w")
+        tab.open(f"import shapewidgets as sw\n{setup}\nw = sw.{widget}; w.wait(); w")
         tab.page.add_style_tag(content=".sw-zooms { display: none }")
         yield tab
 
 
-def record_contours(tab: lab.Tab, camera: Camera) -> None:
-    save_still(tab, "contour-explorer")
+def record_heads(tab: lab.Tab, camera: Camera) -> None:
+    """Real scans with their bounds, of which the last is corrected with a click."""
     tab.page.evaluate(_POINTER)
-    camera.take(tab, 1000)
-    tab.button("Hide").click()
-    camera.paint(tab, [(0.38, 0.6), (0.56, 0.68), (0.46, 0.56)], 3)
-    camera.slide(tab, "λ₃", range(0, -57, -8))
-    camera.slide(tab, "λ₃", range(0, 49, 8))
+    camera.take(tab, 1400)
+    for _ in range(2):
+        tab.slider("Image").press("ArrowRight")
+        camera.take(tab, 1100)
+    view = tab.app().locator(".sw-view").first
+    # Fractions of the image's central square, which is 173 pixels wide and begins at column 41.5.
+    *approach, target = lab.on_page(
+        view, [(0.5 + k / 30, 0.775 + k / 20) for k in range(5, -1, -1)]
+    )
+    for position in approach:
+        tab.page.mouse.move(*position)
+        camera.take(tab)
+    camera.follow(tab, np.array([target]), 2200)
 
 
 def record_samples(tab: lab.Tab, camera: Camera) -> None:
@@ -136,11 +141,14 @@ def main() -> None:
         lab.serve(Path(home)) as server,
         lab.chromium() as browser,
     ):
-        with showing(server, browser, "SampleExplorer()") as tab:
+        heads = "ContourExplorer(heads[10:], model=model, index=15, tool='outside')"
+        with showing(server, browser, heads, _HEADS) as tab:
+            record_heads(tab, camera)
+        with showing(server, browser, "SampleExplorer(index=19)") as tab:
             record_samples(tab, camera)
-        with showing(server, browser, "ContourExplorer(index=1)") as tab:
-            record_contours(tab, camera)
-        with showing(server, browser, "SampleExplorer(index=3)", dark=True) as tab:
+        with showing(server, browser, "ContourExplorer(index=2)") as tab:
+            save_still(tab, "contour-explorer")
+        with showing(server, browser, "SampleExplorer(index=9)", dark=True) as tab:
             save_still(tab, "sample-explorer")
         with showing(server, browser, "PriorExplorer(view='geodesic', first=5, last=8)") as tab:
             save_still(tab, "prior-explorer")

@@ -42,3 +42,14 @@ def test_run_all_gives_no_error_and_no_blank_widget(tab, path):
     assert page.locator("mjx-container").count() and not page.locator("mjx-merror").count()
     assert page.locator(".jp-MarkdownOutput details:not([open])").count() >= 2
     assert tab.errors == []
+
+
+def test_the_tours_first_result_and_its_player_are_in_view_on_a_laptop(tab):
+    tab.visit(Path(shutil.copy(NOTEBOOKS[0], tab.server.folder)))
+    tab.command("notebook:run-cell-and-select-next")
+    tab.settle()
+
+    window = tab.page.locator(".jp-WindowedPanel-outer:visible").bounding_box()
+    for part in (".sw-view", ".sw-player"):
+        box = tab.app().locator(part).first.bounding_box()
+        assert window["y"] <= box["y"] <= window["y"] + window["height"] - box["height"]
