@@ -70,6 +70,7 @@ def test_bounds_intervals_and_confidence_hold_on_new_images(model, sonar):
     ]
     overlaps = [1 - sw.region_distance(o.mask, t) for o, t in zip(batch, tests.masks, strict=True)]
     assert np.mean(held) >= 0.8
+    assert all(r["perimeter_low"] < r["perimeter"] < r["perimeter_high"] for r in batch.table)
     assert np.mean([o.confidence for o in batch]) == pytest.approx(np.mean(overlaps), abs=0.04)
     samples, row = model.sample(tests.images[0], 100), batch.table[0]
     assert samples.area_interval() == pytest.approx((row["area_low"], row["area_high"]), rel=0.05)

@@ -77,7 +77,10 @@ def sampled_intervals(values: np.ndarray, samples: MaskStack, answer: np.ndarray
     if not len(samples) or not answer.any():
         return np.full((2, len(values)), np.nan)
     own = measure(answer)
-    ends = np.quantile(measure_all(samples), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    measured = measure_all(samples)
+    # Samples are rougher than any real outline, so their perimeters are centred on the answer's.
+    measured[:, 1] *= own[1] / np.median(measured[:, 1])
+    ends = np.quantile(measured, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
     ends = np.array([np.minimum(ends[0], own), np.maximum(ends[1], own)])
     shifts = (ends - own) * np.sqrt(values[0] / own[0])
     return np.where(_IS_SIZE, values * ends / np.where(_IS_SIZE, own, 1), values + shifts)
