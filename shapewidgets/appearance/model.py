@@ -161,9 +161,10 @@ class Appearance(Displayable):
             working, look = self._look(planes, content, zoom)
             region = main_pieces(look.log_odds, scale.pieces)
             size = object_size(region)
-            if is_same_scale(size, scale.size):
-                return working, look
             match = min(size / scale.size, scale.size / max(size, 1))
+            # The pretrained scorer zooms in on what it finds, so it minds the scale less.
+            if is_same_scale(size, scale.size) or (self.pretrained and match > 0.5):
+                return working, look
             tried.append((match * look.log_odds[region].mean() if size else 0, working, look))
         return max(tried, key=lambda trial: trial[0])[1:]
 
