@@ -8,6 +8,7 @@ from typing import Any
 from ... import datasets
 from ...appearance.model import Appearance
 from ...datasets.dataset import Dataset
+from ...datasets.medoids import medoids
 from ...priors.elastic.prior import ElasticPrior
 from ...priors.kernel.prior import KernelPrior
 from ..frame.runner import Progress
@@ -15,7 +16,10 @@ from ..frame.runner import Progress
 
 @dataclass(frozen=True)
 class Example:
-    """A data set, split into examples and cases to try. Each part is made once, when needed."""
+    """A data set, split into examples and cases to try. Each part is made once, when needed.
+
+    With ``per_class``, the examples are only that many medoids of each class's training cases.
+    """
 
     subject: str
     dataset: Callable[..., Dataset]
@@ -23,6 +27,7 @@ class Example:
     cases: int
     kind: type[ElasticPrior] | type[KernelPrior]
     options: dict[str, Any] = field(default_factory=dict)
+    per_class: int | None = None
 
     @cached_property
     def data(self) -> Dataset:
@@ -30,7 +35,8 @@ class Example:
 
     @cached_property
     def examples(self) -> Dataset:
-        return self.data[: self.training]
+        training = self.data[: self.training]
+        return training if self.per_class is None else medoids(training, self.per_class)
 
     @cached_property
     def test(self) -> Dataset:
@@ -55,7 +61,7 @@ class Example:
         """A job that makes some parts in turn, and yields those that it has so far by name."""
         doing = {
             "test": f"Loading {self.subject}…",
-            "prior": f"Learning shapes from {self.training} examples (the first run compiles)…",
+            "prior": "Learning shapes from the examples (the first run compiles)…",
             "appearance": "Learning what the object looks like…",
         }
         made: dict[str, Any] = {}
@@ -66,4 +72,4 @@ class Example:
 
 
 SHADOWS = Example("simulated sonar images", datasets.sonar, 10, 12, ElasticPrior)
-DIGITS = Example("MNIST digits", datasets.digits, 200, 30, KernelPrior, {"noise": 12})
+DIGITS = Example("MNIST digits", datasets.digits, 1170, 30, KernelPrior, {"noise": 12}, 40)
