@@ -5,8 +5,11 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import shapewidgets as sw
+from shapewidgets.appearance.gathering import gather_evidence
 from shapewidgets.core import threads
 from shapewidgets.datasets import degrade
+from shapewidgets.geometry.poses import SCALE
+from shapewidgets.solvers.posterior.model import build_posterior
 
 WING = np.zeros((64, 64), bool)
 WING[18:46, :26] = True
@@ -84,6 +87,12 @@ def test_hiding_a_part_spreads_the_class_probabilities(three_digits, three_digit
     assert whole.class_counts[0] == 0
     assert len(whole.best(0, 5)) == 5
     assert whole.bounds(0)[0.1]
+
+
+def test_starting_poses_do_not_swell_into_noisy_background(planes, plane_prior):
+    image = degrade(planes.masks[10], noise=40, foreground=140)
+    (target,) = build_posterior(gather_evidence(image, prior=plane_prior), plane_prior).targets
+    assert np.abs(target.proposal.poses[:, SCALE]).max() < 0.3
 
 
 def test_a_learnt_appearance(three_digits, three_digit_prior):

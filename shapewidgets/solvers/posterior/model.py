@@ -89,7 +89,7 @@ def build_posterior(
     log_misfit = _LOG_MISFIT + place + power * (gain - cost * _perimeter(region))
 
     targets = []
-    starts = find_starts(prior, scene, block, poses, nearby)
+    starts = find_starts(prior, scene, block, poses, nearby, radius, power)
     for group in range(len(prior.classes)):
         states = state_prior(prior, group, np.divide(size, block), radius)
         proposal = Proposal.around(states, starts, radius, power * gain)

@@ -26,7 +26,7 @@ HALVES = (0, 1)
 # The chains of a run, and their steps at each stage. Every class gets one small pilot run.
 _PILOT, _RUN = (10, 10), (24, 20)
 # A class of probability p gets pairs of full runs until they have had about _STAGES × √p stages.
-_STAGES = 66
+_STAGES = 60
 # A pilot run can miss the best warp, and understate the log evidence by this much. Each pair of
 # runs cuts that to a third.
 _PILOT_ERROR = 10.0
