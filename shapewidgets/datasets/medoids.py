@@ -17,9 +17,9 @@ def medoids(data: Dataset, count: int) -> Dataset:
     blurred = ndimage.gaussian_filter(np.asarray(data.masks, np.float32), (0, _BLUR, _BLUR))
     vectors = blurred[:, ::_BLUR, ::_BLUR].reshape(len(data), -1)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    chosen = []
-    for label in np.unique(data.labels):
-        members = np.flatnonzero(data.labels == label)
+    labels, chosen = np.asarray(data.labels), []
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
         distances = 1 - vectors[members] @ vectors[members].T
         nearest, left = np.ones(len(members)), list(range(len(members)))
         for _ in range(min(count, len(members))):

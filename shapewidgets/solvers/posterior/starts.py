@@ -46,9 +46,9 @@ def find_starts(
     logs = np.array([log_likelihoods(prior.cells, scene, each, scratch) for each in states])
     states, scores = states[logs.argmax(axis=0), examples], power * logs.max(axis=0)
     if region.any():
-        own = np.concatenate([m[np.argsort(-scores[m])[:_CLIMBERS]] for m in prior.members])
-        states[own], climbed = _climb(prior, scene, states[own], radius, power)
-        scores[own] = scores.max() + climbed - climbed.min()  # They stay ahead of the rest.
+        top = np.concatenate([m[np.argsort(-scores[m])[:_CLIMBERS]] for m in prior.members])
+        states[top], climbed = _climb(prior, scene, states[top], radius, power)
+        scores[top] = scores.max() + climbed - climbed.min()  # They stay ahead of the rest.
     best = states[:, :POSE]
 
     matrices = np.array([pose_matrix(pose).T for pose in best]) / block
