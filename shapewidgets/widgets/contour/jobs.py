@@ -82,10 +82,13 @@ def segment_each(
 
 
 def _bounds(result: Segmentation) -> Outlines:
-    """The outlines of both confidence bounds, in one list."""
+    """The outlines of both confidence bounds, in one list.
+
+    The inner ones run backwards, so that Matplotlib too fills only the band between the two.
+    """
     marginal = result.draws.coverage()
-    outlines = [outline for level in LEVELS for outline in outlines_of(marginal, level)]
-    return in_image(outlines, result.evidence)
+    outer, inner = (outlines_of(marginal, level) for level in LEVELS)
+    return in_image([*outer, *(outline[::-1] for outline in inner)], result.evidence)
 
 
 def _scores(result: Segmentation, truth: Any) -> str:
