@@ -189,6 +189,6 @@ def test_a_tutorial_tile_makes_one_copy_and_then_opens_that(tab, server):
         tab.wait_for_kernel()
         tab.clear()
         notebook = nbformat.read(copy, 4)
-        notebook.cells[0].source = "# My own notes"
+        notebook.cells.insert(0, nbformat.v4.new_markdown_cell("# My own notes"))
         nbformat.write(notebook, copy)
     assert list(server.folder.glob("*/*our*.ipynb")) == [copy]

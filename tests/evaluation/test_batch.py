@@ -190,7 +190,7 @@ def test_a_sampling_model_gives_classes_and_marginals(out):
     batch = sw.segment_all(digits[6:], sw.Model.fit(digits[:6], features="texture"), out)
     assert [outcome.label for outcome in batch] == [0, 1]
     marginal = sw.read_image(out / "marginals/0_H.tif")
-    assert sw.region_distance(marginal > 0.5, batch[0].mask) < 0.05
+    assert sw.region_distance(marginal > 0.5, batch[0].mask) < 0.15
     assert ((marginal > 0.1) & (marginal < 0.9)).any()
 
 

@@ -43,7 +43,8 @@ def test_text_in_a_table_stays_text(tmp_path):
 
 
 def test_an_evolution_becomes_an_animation(mask, tmp_path):
-    result = sw.segment(sw.datasets.degrade(mask, noise=10), init=(20, 36))
+    start = [(17, 33), (23, 33), (23, 39), (17, 39)]
+    result = sw.segment(sw.datasets.degrade(mask, noise=10), init=start)
     sw.export(result, tmp_path / "a.gif")
     with Image.open(tmp_path / "a.gif") as film:
         assert film.size == (480, 360) and film.n_frames > 3
