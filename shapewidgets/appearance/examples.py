@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from ..core.steps import evenly
 from ..core.threads import parallel_map
-from ..geometry.masks import as_region, main_pieces
+from ..geometry.masks import TOUCHING, as_region, main_pieces
 from .exposure import complete
 from .images import Example, as_image, hidden_pixels
 from .scale import (
@@ -94,4 +94,4 @@ def _read(image: ArrayLike, shape: ArrayLike, index: int) -> tuple[Example, floa
 
 
 def _count_pieces(mask: np.ndarray) -> int:
-    return int(ndimage.label(main_pieces(mask, mask.size), np.ones((3, 3)))[1])
+    return int(ndimage.label(main_pieces(mask, mask.size), TOUCHING)[1])

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from ..geometry.boxes import Box
 from ..geometry.masks import TOUCHING, bounding_box
 from ..geometry.resizing import resize, resize_mask, zoomed
-
-Box = tuple[slice, slice]
 
 # An object is shrunk until the root of its area is at most this many pixels.
 LARGEST = 120

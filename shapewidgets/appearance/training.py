@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..geometry.boxes import Box
 from ..geometry.masks import signed_distance
 from .features import smooth_tile, tile_boxes
 from .images import Example
 
-Box = tuple[slice, slice]
 Pixels = tuple[np.ndarray, np.ndarray]
 
 # Each example is also seen with this many covers, one at a time. They teach the network to trust

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.steps import evenly
 from ..geometry.masks import outlines_of
 from .contrast import stretch
 
@@ -44,7 +45,7 @@ def _boundaries(result: Any) -> list[Any]:
     steps = getattr(result, "history", getattr(result, "frames", ()))
     if not len(steps):
         raise ValueError("a GIF shows an evolution; give the result of segment or sample.")
-    shown = np.unique(np.linspace(0, len(steps) - 1, _MOST_FRAMES).round().astype(int))
+    shown = evenly(len(steps), _MOST_FRAMES)
     if hasattr(result, "history"):
         return [steps[k].contours for k in shown]
     return [outlines_of(steps[k]) for k in shown]

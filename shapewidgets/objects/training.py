@@ -11,6 +11,7 @@ from scipy import ndimage
 from ..appearance.exposure import complete, typical_gauges
 from ..appearance.images import as_image, hidden_pixels
 from ..core.labels import classes_of
+from ..core.steps import evenly
 from ..core.threads import parallel_map
 from ..geometry.boxes import box_of, grown, tiles
 from ..geometry.masks import largest_component
@@ -93,7 +94,7 @@ def whole_objects(label_images: Sequence[np.ndarray], most: int = 200) -> list[n
     found = found or [
         largest_component(mask) for labels in label_images for *_, mask in objects_of(labels)
     ]
-    picks = np.unique(np.linspace(0, len(found) - 1, most).round().astype(int))
+    picks = evenly(len(found), most)
     return [np.pad(found[pick], 1) for pick in picks]
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ...core.checks import MAX_EXAMPLES, MAX_SAMPLES, as_count, as_generator
 from ...core.display import Displayable
+from ...core.steps import evenly
 from ...geometry.conventions import as_meant
 from ...geometry.masks import as_region, largest_component
 from ...geometry.outlines import first_crossing, signed_area, to_curve, to_outline
@@ -164,7 +165,7 @@ class ElasticPrior(Displayable):
     def typical_examples(self) -> list[np.ndarray]:
         """At most 16 examples that span the range of sizes, whatever order they were given in."""
         ranked = sorted(self.examples, key=lambda points: (points.var(axis=0).sum(), points.sum()))
-        picks = np.unique(np.linspace(0, len(ranked) - 1, _MOST_TEMPLATES).round().astype(int))
+        picks = evenly(len(ranked), _MOST_TEMPLATES)
         return [ranked[pick] for pick in picks]
 
     @cached_property
